@@ -1,0 +1,1 @@
+"""The class models: look-up, inference from context, saving and other tools' formats."""

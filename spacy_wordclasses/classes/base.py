@@ -1,0 +1,170 @@
+"""What LDA and Brown classes have in common."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from spacy_wordclasses import limits
+from spacy_wordclasses.archive import Archive, check_archive_output, fingerprint, require, smallest
+from spacy_wordclasses.outputs import PathLike, write_bytes
+from spacy_wordclasses.tables import to_probs
+
+SIDES = ("left", "right")
+UNKNOWN = -1
+
+
+def normalize(word: str) -> str:
+    return unicodedata.normalize("NFC", word)
+
+
+def look_up(index: dict[str, int], word: str) -> int:
+    """The row of `word` as written, then with accents composed, then with the other apostrophe."""
+    row = index.get(word)
+    if row is None and not (word.isascii() and "'" not in word):
+        word = normalize(word)
+        for spelling in (word, word.replace("’", "'"), word.replace("'", "’")):
+            if spelling in index:
+                return index[spelling]
+    return UNKNOWN if row is None else row
+
+
+def top_classes(probs: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's `n` best classes and their probabilities. Ties go to the lower class."""
+    rows, left = np.arange(len(probs)), probs.copy()
+    best = np.empty((len(probs), min(n, probs.shape[1])), np.int64)
+    for rank in range(best.shape[1]):
+        best[:, rank] = left.argmax(axis=1)
+        left[rows, best[:, rank]] = -1
+    return best, probs[rows[:, None], best]
+
+
+class WordClasses(ABC):
+    """A vocabulary with K classes. A model never changes once it is made.
+
+    Methods take rows of `words`, or UNKNOWN, and give arrays of shape (rows, K).
+
+    Attributes:
+        words: The vocabulary in row order.
+        counts: How often each word was seen.
+        lang: The language whose tokenizer made the words; None if the text came as tokens.
+    """
+
+    kind: ClassVar[str]
+
+    def __init__(
+        self,
+        words: list[str],
+        counts: np.ndarray,
+        n_classes: int,
+        *,
+        lang: str | None = None,
+        origin: str | None = None,
+    ) -> None:
+        require(0 < len(words) <= limits.MAX_WORDS and counts.shape == (len(words),), "vocabulary")
+        require(0 < n_classes <= limits.MAX_CLASSES, "number of classes")
+        self.words = words
+        self.counts = counts.astype(np.int64)
+        self.n_classes = n_classes
+        self.lang = lang
+        self._origin = origin
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.size}>"
+
+    @property
+    def size(self) -> str:
+        return f"{len(self.words):,} words, {self.n_classes} classes"
+
+    def __contains__(self, word: str) -> bool:
+        return self.row(word) != UNKNOWN
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    def row(self, word: str) -> int:
+        return look_up(self._index, word)
+
+    def any_case_row(self, word: str) -> int:
+        """The row of the word as written, else in lower case, else with a capital."""
+        for spelling in (word, word.lower(), word.capitalize()):
+            if (row := self.row(spelling)) != UNKNOWN:
+                return row
+        return UNKNOWN
+
+    def rows(self, words: Iterable[str]) -> np.ndarray:
+        return np.fromiter(map(self.row, words), np.int64)
+
+    @property
+    @abstractmethod
+    def word_table(self) -> csr_array:
+        """Words x K: P(class | word) without the prior, so most entries are absent."""
+
+    @property
+    @abstractmethod
+    def class_probs(self) -> np.ndarray:
+        """P(class), over tokens."""
+
+    @abstractmethod
+    def word_probs(self, rows: np.ndarray) -> np.ndarray:
+        """P(class | word); zeros for an unknown word."""
+
+    @abstractmethod
+    def neighbour_probs(self, side: str, rows: np.ndarray) -> np.ndarray:
+        """P(class | the word on that side); zeros where that word says nothing."""
+
+    @abstractmethod
+    def context_probs(self, left: np.ndarray, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """P(class | word and both neighbours). Every row sums to 1."""
+
+    @abstractmethod
+    def top_contexts(self, n: int) -> list[dict[str, list[str]]]:
+        """For each class, its `n` commonest contexts of each kind."""
+
+    @abstractmethod
+    def _fill(self, archive: Archive) -> None: ...
+
+    def _given_neighbours(
+        self, probs: np.ndarray, left: np.ndarray, right: np.ndarray, trust: np.ndarray | float
+    ) -> np.ndarray:
+        """Multiply `probs` by (P(class | neighbour) / P(class)) ** trust, for both neighbours."""
+        evidence = np.ones_like(probs)
+        for side, rows in zip(SIDES, (left, right), strict=True):
+            given = self.neighbour_probs(side, rows)
+            np.multiply(evidence, given / self.class_probs, out=evidence, where=given[:, :1] > 0)
+        return to_probs(probs * evidence**trust)
+
+    @cached_property
+    def _bytes(self) -> bytes:
+        meta = {"words": self.words, "n_classes": self.n_classes}
+        archive = Archive(self.kind, meta | {"lang": self.lang, "origin": self._origin})
+        archive.arrays["counts"] = smallest(self.counts)
+        self._fill(archive)
+        return archive.to_bytes()
+
+    @staticmethod
+    def _shared_fields(archive: Archive) -> dict[str, Any]:
+        fields = {name: archive.meta[name] for name in ("lang", "origin")}
+        return fields | {"words": archive.strings("words"), "counts": archive.arrays["counts"]}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for equal models, in any process."""
+        return fingerprint(self._bytes)
+
+    @property
+    def origin(self) -> str:
+        """The fingerprint of the model that gave these class ids. Extending keeps it."""
+        return self._origin or self.fingerprint
+
+    def to_bytes(self) -> bytes:
+        return self._bytes
+
+    def save(self, path: PathLike) -> None:
+        check_archive_output(path, self.kind)
+        write_bytes(path, self._bytes)

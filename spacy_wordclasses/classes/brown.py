@@ -1,0 +1,125 @@
+"""Hard, hierarchical word classes."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from spacy_wordclasses.archive import Archive, require, smallest, within
+from spacy_wordclasses.classes.base import SIDES, UNKNOWN, WordClasses
+from spacy_wordclasses.tables import column_tops, dense_rows, membership, to_probs
+
+_PSEUDO_BIGRAMS = 10  # spread over a class's neighbours by P(class), so that none is impossible
+
+
+def class_bigrams(bigrams: csr_array, classes: np.ndarray, n_classes: int) -> csr_array:
+    """Word bigram counts summed by class."""
+    members = membership(classes, n_classes)
+    table = csr_array(members.T @ (bigrams @ members))
+    table.sort_indices()
+    return table
+
+
+def mutual_information(bigrams: csr_array) -> float:
+    """The mutual information of adjacent classes, in bits."""
+    cells, total = bigrams.tocoo(), float(bigrams.sum())
+    expected = bigrams.sum(axis=1)[cells.row] / total * bigrams.sum(axis=0)[cells.col]
+    return float(cells.data @ np.log2(cells.data / expected) / total)
+
+
+class BrownClasses(WordClasses):
+    """One class for each word, the classes being leaves of a binary tree (Brown et al. 1992).
+
+    Attributes:
+        classes: Each word's class.
+        paths: Each class's bit string, from the root.
+        bigrams: K x K, how often a class is followed by another. Empty for imported classes.
+
+    Example:
+        >>> brown = spacy_wordclasses.load("en-brown")
+        >>> brown.path("Monday") == brown.path("Friday")
+        True
+    """
+
+    kind = "brown"
+
+    def __init__(
+        self,
+        words: list[str],
+        counts: np.ndarray,
+        classes: np.ndarray,
+        paths: list[str],
+        bigrams: csr_array,
+        **shared: Any,
+    ) -> None:
+        super().__init__(words, counts, len(paths), **shared)
+        require(classes.shape == counts.shape and within(classes, len(paths)), "classes")
+        require(set("".join(paths)) <= {"0", "1"}, "paths")
+        self.classes = classes.astype(np.int64)
+        self.paths = paths
+        self.bigrams = bigrams.astype(np.int64)
+
+    def path(self, word: str) -> str:
+        """The bit string of the word's class; "" if the word is unknown."""
+        row = self.row(word)
+        return "" if row == UNKNOWN else self.paths[self.classes[row]]
+
+    def classes_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.where(rows < 0, UNKNOWN, self.classes[rows])
+
+    @cached_property
+    def word_table(self) -> csr_array:
+        return membership(self.classes, self.n_classes).astype(np.float32)
+
+    @cached_property
+    def class_probs(self) -> np.ndarray:
+        sizes = self.bigrams.sum(axis=0) + self.bigrams.sum(axis=1)
+        if not self.bigrams.nnz:
+            sizes = np.bincount(self.classes, np.maximum(self.counts, 1), self.n_classes)
+        return to_probs(sizes + 1.0).astype(np.float32)
+
+    def word_probs(self, rows: np.ndarray) -> np.ndarray:
+        return dense_rows(self.word_table, rows)
+
+    @cached_property
+    def _beside(self) -> dict[str, csr_array]:
+        """Bigram counts with the neighbour's class as the row."""
+        return {"left": self.bigrams, "right": csr_array(self.bigrams.T)}
+
+    def neighbour_probs(self, side: str, rows: np.ndarray) -> np.ndarray:
+        counts = dense_rows(self._beside[side], self.classes_of(rows))
+        return to_probs(counts + _PSEUDO_BIGRAMS * self.class_probs * counts.any(axis=1)[:, None])
+
+    def context_probs(self, left: np.ndarray, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
+        probs, unknown = self.word_probs(rows), rows < 0
+        prior = np.tile(self.class_probs, (unknown.sum(), 1))
+        probs[unknown] = self._given_neighbours(prior, left[unknown], right[unknown], 1)
+        return probs
+
+    def top_contexts(self, n: int) -> list[dict[str, list[str]]]:
+        """Each neighbouring class is shown by its commonest word."""
+        heads = column_tops(csr_array(self.word_table * (self.counts[:, None] + 1)), 1)
+        tops = [column_tops(self._beside[side], n) for side in SIDES]
+        return [
+            {
+                side: [self.words[row] for other in others for row in heads[other]]
+                for side, others in zip(SIDES, both, strict=True)
+            }
+            for both in zip(*tops, strict=True)
+        ]
+
+    def _fill(self, archive: Archive) -> None:
+        archive.meta["paths"] = self.paths
+        archive.arrays["classes"] = smallest(self.classes)
+        archive.put_sparse("bigrams", self.bigrams, smallest(self.bigrams.data))
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> "BrownClasses":
+        paths = archive.strings("paths")
+        return cls(
+            classes=archive.arrays["classes"],
+            paths=paths,
+            bigrams=archive.sparse("bigrams", (len(paths), len(paths))),
+            **cls._shared_fields(archive),
+        )

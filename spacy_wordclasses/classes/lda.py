@@ -1,0 +1,193 @@
+"""Soft word classes."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from spacy_wordclasses import limits
+from spacy_wordclasses.archive import Archive, require
+from spacy_wordclasses.classes.base import UNKNOWN, WordClasses, look_up
+from spacy_wordclasses.tables import column_tops, dense_rows, to_probs
+
+# An expected count is stored in one byte, as the nearest of these: steps of 5% from 1 to 100,
+# where most of the mass lies, and wider ones below and above.
+_LEVELS = np.concatenate(
+    [
+        np.geomspace(0.005, 1, 48, endpoint=False),
+        np.geomspace(1, 100, 96, endpoint=False),
+        np.geomspace(100, 1e6, 96, endpoint=False),
+        np.geomspace(1e6, 1e12, 16),
+    ]
+).astype(np.float32)
+# The nearest level of a count, by the top 16 bits of its float32 form.
+_NEAREST = np.searchsorted(
+    np.sqrt(_LEVELS[:-1] * _LEVELS[1:]),
+    (np.arange(0x7F80, dtype=np.uint32) << 16 | 0x8000).view(np.float32),
+).astype(np.uint8)
+
+# Exponents of the neighbours' evidence, for known and unknown words, and the share of P(class)
+# that is mixed into it. Chosen by many-to-one accuracy on the English and French dev treebanks.
+_TRUST_KNOWN, _TRUST_UNKNOWN = 0.5, 1.0
+
+
+def _encode(counts: np.ndarray) -> np.ndarray:
+    return _NEAREST.take(counts.astype(np.float32, copy=False).view(np.uint32) >> 16)
+
+
+def _decoded(layout: csr_array, codes: np.ndarray) -> csr_array:
+    return csr_array((_LEVELS.take(codes), layout.indices, layout.indptr), shape=layout.shape)
+
+
+def rounded(counts: csr_array) -> csr_array:
+    """Expected counts as a saved model holds them."""
+    return _decoded(counts, _encode(counts.data))
+
+
+class LDAClasses(WordClasses):
+    """Word types as documents, and their contexts as the documents' words (Chrupała 2011).
+
+    Attributes:
+        word_classes: Words x K, the expected count of each word in each class.
+        context_classes: Contexts x K, likewise.
+        context_names: The contexts in row order, grouped by kind: "left", "right", "topical" or
+            a feature template.
+        weighting: How counts were weighted in induction, "log" or "raw".
+
+    Example:
+        >>> lda = spacy_wordclasses.load("en-lda")
+        >>> lda.theta[lda.row("Monday")].argmax()
+    """
+
+    kind = "lda"
+
+    def __init__(
+        self,
+        words: list[str],
+        counts: np.ndarray,
+        word_classes: csr_array,
+        context_names: dict[str, list[str]],
+        context_classes: csr_array,
+        *,
+        alpha: float,
+        beta: float,
+        weighting: str,
+        **shared: Any,
+    ) -> None:
+        super().__init__(words, counts, word_classes.shape[1], **shared)
+        require(0 < alpha < 1e6 and 0 < beta < 1e6, "priors")
+        self.word_classes = word_classes
+        self.context_names = context_names
+        self.context_classes = context_classes
+        self.alpha, self.beta, self.weighting = alpha, beta, weighting
+
+    @cached_property
+    def contexts(self) -> list[tuple[str, str]]:
+        """The rows of `phi`, such as ("left", "says")."""
+        return [(kind, name) for kind, names in self.context_names.items() for name in names]
+
+    @cached_property
+    def theta(self) -> np.ndarray:
+        """Words x K: P(class | word)."""
+        return to_probs(self._dense(self.word_classes) + np.float32(self.alpha))
+
+    @cached_property
+    def phi(self) -> np.ndarray:
+        """Contexts x K: P(context | class)."""
+        return (self._dense(self.context_classes) + np.float32(self.beta)) / self.class_totals
+
+    def _dense(self, table: csr_array) -> np.ndarray:
+        needed = 8 * table.shape[0] * self.n_classes
+        limits.check_memory("The dense table", needed, limits.memory_bytes(), "Use word_probs().")
+        return table.toarray()
+
+    @cached_property
+    def class_totals(self) -> np.ndarray:
+        """The denominator of `phi` for each class."""
+        table = self.context_classes
+        sizes = np.bincount(table.indices, table.data, self.n_classes)
+        return (sizes + self.beta * table.shape[0]).astype(np.float32)
+
+    @cached_property
+    def class_probs(self) -> np.ndarray:
+        return to_probs(self.class_totals)
+
+    @cached_property
+    def word_table(self) -> csr_array:
+        table = self.word_classes.copy()
+        table.data /= np.repeat(table.sum(axis=1), np.diff(table.indptr))
+        return table
+
+    def word_probs(self, rows: np.ndarray) -> np.ndarray:
+        return self._smoothed(self.word_classes, rows, self.alpha)
+
+    @staticmethod
+    def _smoothed(table: csr_array, rows: np.ndarray, prior: float) -> np.ndarray:
+        return to_probs(dense_rows(table, rows) + np.float32(prior) * (rows >= 0)[:, None])
+
+    def context_rows(self, kind: str, names: list[str]) -> np.ndarray:
+        """The row in `contexts` of each name of one kind, or UNKNOWN."""
+        start = 0
+        for other, known in self.context_names.items():
+            if other == kind and known == names:
+                return np.arange(start, start + len(known))
+            if other == kind:
+                index = {name: row for row, name in enumerate(known, start)}
+                return np.array([look_up(index, name) for name in names], np.int64)
+            start += len(known)
+        return np.full(len(names), UNKNOWN)
+
+    @cached_property
+    def _neighbour_rows(self) -> dict[str, np.ndarray]:
+        topical = "topical" in self.context_names
+        return {
+            side: np.append(self.context_rows("topical" if topical else side, self.words), UNKNOWN)
+            for side in ("left", "right")
+        }
+
+    def neighbour_probs(self, side: str, rows: np.ndarray) -> np.ndarray:
+        return self._smoothed(self.context_classes, self._neighbour_rows[side][rows], self.beta)
+
+    def context_probs(self, left: np.ndarray, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
+        known = (rows >= 0)[:, None]
+        trust = np.where(known, np.float32(_TRUST_KNOWN), np.float32(_TRUST_UNKNOWN))
+        probs = np.where(known, self.word_probs(rows), self.class_probs)
+        return self._given_neighbours(probs, left, right, trust)
+
+    def top_contexts(self, n: int) -> list[dict[str, list[str]]]:
+        found: list[dict[str, list[str]]] = [{} for _ in range(self.n_classes)]
+        for kind, names in self.context_names.items():
+            table = self.context_classes[self.context_rows(kind, names)]
+            for entry, rows in zip(found, column_tops(table, n), strict=True):
+                entry[kind] = [names[row] for row in rows]
+        return found
+
+    def _fill(self, archive: Archive) -> None:
+        # Contexts that are the first words of the vocabulary are stored as their number.
+        groups = {
+            k: len(v) if v == self.words[: len(v)] else v for k, v in self.context_names.items()
+        }
+        archive.meta |= {"contexts": groups, "alpha": self.alpha, "beta": self.beta}
+        archive.meta["weighting"] = self.weighting
+        for name in ("word_classes", "context_classes"):
+            table = getattr(self, name)
+            archive.put_sparse(name, table, _encode(table.data))
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> "LDAClasses":
+        shared, meta = cls._shared_fields(archive), archive.meta
+        words = shared["words"]
+        groups = {k: words[:v] if isinstance(v, int) else v for k, v in meta["contexts"].items()}
+
+        def table(name: str, rows: int) -> csr_array:
+            codes = archive.sparse(name, (rows, meta["n_classes"]))
+            return _decoded(codes, codes.data)
+
+        return cls(
+            word_classes=table("word_classes", len(words)),
+            context_names=groups,
+            context_classes=table("context_classes", sum(map(len, groups.values()))),
+            **{name: meta[name] for name in ("alpha", "beta", "weighting")},
+            **shared,
+        )

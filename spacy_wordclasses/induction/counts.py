@@ -1,0 +1,181 @@
+"""The count table that feeds both inducers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from spacy_wordclasses.archive import (
+    Archive,
+    check_archive_output,
+    opened,
+    read_bytes,
+    require,
+    smallest,
+)
+from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.outputs import PathLike, write_bytes
+
+FULL_SIZE = 1_000_000  # tokens; the defaults shrink for a smaller corpus
+
+
+def suitable_min_count(tokens: int) -> int:
+    return 5 if tokens >= FULL_SIZE else 3 if tokens >= 300_000 else 2 if tokens >= 30_000 else 1
+
+
+class Contexts(NamedTuple):
+    """Contexts of one kind, and how often each word had each: words x names."""
+
+    names: list[str]
+    cells: csr_array
+
+
+def by_frequency(names: Sequence[str], counts: np.ndarray, min_count: int = 1) -> np.ndarray:
+    """The rows seen `min_count` times or more: commonest first, ties in code point order."""
+    rows = np.flatnonzero(counts >= min_count).tolist()
+    rows.sort(key=names.__getitem__)
+    ordered = np.array(rows, np.int64)
+    return ordered[np.argsort(-counts[ordered], kind="stable")]
+
+
+def positions(rows: np.ndarray, size: int) -> np.ndarray:
+    """For each of `size` rows, its place in `rows`, or -1."""
+    places = np.full(size, -1, np.int32)
+    places[rows] = np.arange(len(rows))
+    return places
+
+
+def count_type(total: int) -> type[np.signedinteger]:
+    """Counts take 32 bits for as long as even their sum does."""
+    return np.int32 if total < 2**31 else np.int64
+
+
+def moved(
+    cells: csr_array, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
+) -> csr_array:
+    """`cells` with row i at rows[i] and column j at columns[j]. Those sent to -1 are dropped."""
+    rows = rows[: cells.shape[0]]
+    kept = np.flatnonzero(rows >= 0)
+    kept = kept[np.argsort(rows[kept])]
+    cells = cells[kept]
+    lengths = np.zeros(shape[0] + 1, cells.indptr.dtype)
+    lengths[rows[kept] + 1] = np.diff(cells.indptr)
+    indices = columns.astype(cells.indices.dtype)[cells.indices]
+    cells.data[indices < 0] = 0
+    offsets = np.cumsum(lengths, dtype=lengths.dtype)
+    result = csr_array((cells.data, np.maximum(indices, 0, out=indices), offsets), shape=shape)
+    result.eliminate_zeros()
+    result.sort_indices()
+    return result
+
+
+@dataclass(eq=False)
+class CountTable:
+    """How often each word was seen, and in which contexts.
+
+    Attributes:
+        words: Commonest first, ties in code point order.
+        counts: How often each word was seen.
+        bigrams: Words x words, how often the row is followed by the column within a line. A row
+            is thus a word's right contexts, and a column its left ones.
+        contexts: Any other kinds of context: "topical", or a feature template. Their names are
+            in code point order.
+        lang: The language whose tokenizer made the words; None if the text came as tokens.
+    """
+
+    words: list[str]
+    counts: np.ndarray
+    bigrams: csr_array
+    contexts: dict[str, Contexts] = field(default_factory=dict)
+    lang: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<CountTable: {self.size}>"
+
+    @property
+    def size(self) -> str:
+        return f"{self.tokens:,} tokens, {len(self.words):,} words"
+
+    @property
+    def tokens(self) -> int:
+        return int(self.counts.sum())
+
+    def pruned(self, min_count: int) -> "CountTable":
+        """Without the words seen fewer than `min_count` times."""
+        size = int((self.counts >= min_count).sum())
+        if size == len(self.words):
+            return self
+        contexts = {k: Contexts(names, cells[:size]) for k, (names, cells) in self.contexts.items()}
+        bigrams = self.bigrams[:size, :size]
+        return CountTable(self.words[:size], self.counts[:size], bigrams, contexts, self.lang)
+
+    def merged(self, other: "CountTable") -> "CountTable":
+        """The table of both corpora together."""
+        if self.contexts.keys() != other.contexts.keys():
+            raise WordClassesError("These count tables have different kinds of contexts.")
+        if self.lang and other.lang and self.lang != other.lang:
+            raise WordClassesError(f"Count tables for {self.lang} and {other.lang} do not merge.")
+        tables = (self, other)
+        words, counts, rows = _union((table.words, table.counts) for table in tables)
+
+        def total(parts: list[csr_array], columns: list[np.ndarray], width: int) -> csr_array:
+            dtype = count_type(sum(int(part.sum()) for part in parts))
+            first, second = (
+                moved(part, to_row, to_column, (len(words), width)).astype(dtype, copy=False)
+                for part, to_row, to_column in zip(parts, rows, columns, strict=True)
+            )
+            return first + second
+
+        contexts = {}
+        for kind in self.contexts:
+            groups = [table.contexts[kind] for table in tables]
+            names, _, columns = _union((names, np.zeros(len(names), int)) for names, _ in groups)
+            contexts[kind] = Contexts(names, total([g.cells for g in groups], columns, len(names)))
+        bigrams = total([table.bigrams for table in tables], rows, len(words))
+        return CountTable(words, counts, bigrams, contexts, self.lang or other.lang)
+
+    def to_bytes(self) -> bytes:
+        names = {kind: group.names for kind, group in self.contexts.items()}
+        archive = Archive("counts", {"words": self.words, "lang": self.lang, "contexts": names})
+        archive.arrays["counts"] = smallest(self.counts)
+        for number, cells in enumerate([self.bigrams, *(g.cells for g in self.contexts.values())]):
+            archive.put_sparse(f"cells{number}", cells, smallest(cells.data))
+        return archive.to_bytes()
+
+    def save(self, path: PathLike) -> None:
+        check_archive_output(path, "counts")
+        write_bytes(path, self.to_bytes())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "CountTable":
+        with opened(read_bytes(path), path, ["counts"]) as archive:
+            words, counts = archive.strings("words"), archive.arrays["counts"].astype(np.int64)
+            require(counts.shape == (len(words),) and (np.diff(counts) <= 0).all(), "counts")
+
+            def cells(number: int, names: list[str]) -> csr_array:
+                table = archive.sparse(f"cells{number}", (len(words), len(names)))
+                table.data = table.data.astype(count_type(int(table.data.sum())))
+                return table
+
+            groups = enumerate(archive.meta["contexts"].items(), 1)
+            contexts = {kind: Contexts(names, cells(i, names)) for i, (kind, names) in groups}
+            return cls(words, counts, cells(0, words), contexts, archive.meta["lang"])
+
+
+def _union(
+    parts: Iterable[tuple[list[str], np.ndarray]],
+) -> tuple[list[str], np.ndarray, list[np.ndarray]]:
+    """All the names by frequency, their summed counts, and where each part's names went."""
+    index: dict[str, int] = {}
+    numbered = [
+        (np.array([index.setdefault(name, len(index)) for name in names], np.int64), counts)
+        for names, counts in parts
+    ]
+    names, totals = list(index), np.zeros(len(index), np.int64)
+    for ids, counts in numbered:
+        totals[ids] += counts
+    order = by_frequency(names, totals, 0)
+    places = positions(order, len(names))
+    return [names[i] for i in order.tolist()], totals[order], [places[ids] for ids, _ in numbered]

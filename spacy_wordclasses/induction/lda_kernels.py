@@ -1,0 +1,121 @@
+"""LDA's inner loops.
+
+Words and contexts are rows of one table, in order of falling relative frequency. `table[row, 0]`
+holds the row's expected count in each class plus its prior, and `table[row, 1]` gathers the next.
+K is padded so that the loops vectorise with no remainder, and the padding holds zeros.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spacy_wordclasses.jit import kernel
+
+# CVB0 takes a token's own share out of both its rows. Taking out more keeps rare words from
+# fitting themselves: held-out perplexity then falls for as long as the passes go on.
+EXCLUSION = np.float32(1.6)
+_MAX_LEAP = np.float32(3)
+
+
+class Tiles(NamedTuple):
+    """Cells in tiles, by word group and context group, and within a tile by their rarer row."""
+
+    offsets: np.ndarray
+    rarer: np.ndarray
+    commoner: np.ndarray
+    weights: np.ndarray
+    norms: np.ndarray  # all the state that a cell has
+
+
+@kernel
+def place_cells(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    places: np.ndarray,
+    tile_of: np.ndarray,
+    cursors: np.ndarray,
+    tiles: Tiles,
+) -> None:
+    """One pass of a counting sort: count into `cursors` if `tiles` is empty, else fill it.
+
+    `places` gives the table row of each word and then each context. A cell's tile is the sum of
+    their `tile_of`, and `cursors` has an entry for each tile and table row.
+    """
+    words = len(offsets) - 1
+    for word in range(words):
+        for entry in range(offsets[word], offsets[word + 1]):
+            context = words + columns[entry]
+            rarer = max(places[word], places[context])
+            bucket = (tile_of[word] + tile_of[context]) * len(places) + rarer
+            if len(tiles.rarer):
+                cell = cursors[bucket]
+                tiles.rarer[cell], tiles.weights[cell] = rarer, weights[entry]
+                tiles.commoner[cell] = min(places[word], places[context])
+            cursors[bucket] += 1
+
+
+@kernel
+def sweep(tiles: Tiles, start: int, stop: int, table: np.ndarray, totals: np.ndarray) -> None:
+    """Share out the weights of some cells among the classes.
+
+    CVB0's shares s of a cell with rows a and b solve s = (a - s)(b - s) / (norm * totals), where
+    `totals` sums the context rows. To first order, s = ab / (norm * totals + a + b), so only
+    `norm` need be kept from pass to pass. It moves towards where the shares sum to EXCLUSION.
+    """
+    _, rarer, commoner, weights, norms = tiles
+    width = len(totals)
+    shares = np.empty(width, np.float32)
+    for cell in range(np.uint64(start), np.uint64(stop)):
+        a, b, norm, mass = rarer[cell], commoner[cell], norms[cell], np.float32(0)
+        for k in range(width):
+            x, y = table[a, 0, k], table[b, 0, k]
+            shares[k] = x * y / (norm * totals[k] + x + y)
+            mass += shares[k]
+        norms[cell] = max(norm * mass / EXCLUSION, np.float32(1e-12))
+        factor = weights[cell] / mass
+        for k in range(width):
+            share = shares[k] * factor
+            table[a, 1, k] += share
+            table[b, 1, k] += share
+
+
+@kernel
+def advance(
+    table: np.ndarray, is_context: np.ndarray, priors: np.ndarray, leap: bool, totals: np.ndarray
+) -> None:
+    """Replace each row's counts by those gathered, and add the contexts' to `totals`.
+
+    With `leap`, each count is scaled once more by how much it just grew, and the row keeps its
+    sum. That halves the number of passes. `priors` is 2 x width: the words', then the contexts'.
+    """
+    width, most = len(totals), _MAX_LEAP if leap else np.float32(1)
+    least, tiny = np.float32(not leap), np.float32(1e-20)
+    for row in range(len(table)):
+        old, new, prior = table[row, 0], table[row, 1], priors[np.int64(is_context[row])]
+        before = after = tiny
+        for k in range(width):
+            before += new[k]
+            new[k] *= max(min((new[k] + prior[k]) / (old[k] + tiny), most), least)
+            after += new[k]
+        factor = before / after
+        for k in range(width):
+            old[k], new[k] = new[k] * factor + prior[k], 0
+        if is_context[row]:
+            for k in range(width):
+                totals[k] += old[k] - prior[k]
+
+
+@kernel
+def gather_entries(
+    table: np.ndarray, rows: np.ndarray, floors: np.ndarray, classes: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """Write the entries of `rows` that are above their `floors`. Returns the rows' offsets."""
+    offsets, size = np.zeros(len(rows) + 1, np.int64), np.uint64(0)
+    for i in range(len(rows)):
+        row, floor = table[rows[i], 0], floors[i]
+        for k in range(len(row)):
+            classes[size], counts[size] = k, row[k]
+            size += np.uint64(row[k] > floor)
+        offsets[i + 1] = size
+    return offsets

@@ -1,0 +1,36 @@
+"""Keeping workers busy while results stay in order."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def delayed(items: Iterable[Item], ahead: int) -> Iterator[Item]:
+    """The same items, each given out only once `ahead` more have been made."""
+    waiting: deque[Item] = deque()
+    for item in items:
+        waiting.append(item)
+        if len(waiting) > ahead:
+            yield waiting.popleft()
+    while waiting:
+        yield waiting.popleft()
+
+
+def ordered_map(
+    pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    """Like `pool.map`, but holds only `ahead` items at a time."""
+    return map(Future.result, delayed((pool.submit(function, item) for item in items), ahead))
+
+
+def prefetched(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made on another thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
