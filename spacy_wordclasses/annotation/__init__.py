@@ -1,0 +1,1 @@
+"""Which classes belong to a Doc, and the extensions that show them."""

@@ -1,0 +1,156 @@
+"""Which classes belong to a Doc.
+
+Extensions are global to the process, and per-token arrays go stale when a Doc is retokenized,
+sliced or joined. So a Doc stores only the id of the classes that annotated it, and every value is
+worked out from the tokens' present text when it is read.
+"""
+
+import gc
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
+
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from spacy_wordclasses.annotation.rankings import Rankings
+from spacy_wordclasses.classes.loading import Model, load
+from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.outputs import PathLike
+
+_ANNOTATORS: WeakSet["Annotator"] = WeakSet()
+_BY_ID: WeakValueDictionary[str, Rankings] = WeakValueDictionary()
+# Classes last as long as the Docs that they annotated: a Doc holds its Vocab, which cannot be
+# weakly referenced itself, but whose lookups can.
+_IN_USE: WeakKeyDictionary[Any, dict[str, Rankings]] = WeakKeyDictionary()
+
+
+def id_key(prefix: str) -> tuple[str, str, None, None]:
+    return ("._.", f"{prefix}_model_id", None, None)
+
+
+class Annotator:
+    """Marks Docs as annotated with one model. The model is read on first use."""
+
+    def __init__(self, vocab: Vocab, kind: str, prefix: str, classes: str | None, top_n: int):
+        self.kind, self.prefix, self.top_n = kind, prefix, top_n
+        self._vocabs = [vocab]
+        self._source = classes
+        self._rankings: Rankings | None = None
+        _ANNOTATORS.add(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        _ANNOTATORS.add(self)
+
+    @property
+    def vocab(self) -> Vocab:
+        return self._vocabs[0]
+
+    def serves(self, vocab: Vocab) -> bool:
+        return any(vocab is own for own in self._vocabs)
+
+    def serve(self, vocab: Vocab) -> None:
+        """Also answer for a pipeline that took this annotator from another."""
+        if not self.serves(vocab):
+            self._vocabs.append(vocab)
+
+    @property
+    def classes(self) -> Model:
+        return self.rankings.model
+
+    def set_classes(self, classes: PathLike | Model) -> None:
+        """Use other classes. Trained components accept those that `extend` made from theirs."""
+        model = load(classes)
+        if model.kind != self.kind:
+            raise WordClassesError(
+                f"{classes} holds {model.kind} classes: give it to {model.kind}_wordclasses,"
+                f" not to {self.kind}_wordclasses."
+            )
+        rankings = Rankings(model, self.top_n)
+        self._rankings = _BY_ID.setdefault(rankings.id, rankings)
+
+    @property
+    def rankings(self) -> Rankings:
+        if self._rankings is None:
+            self.set_classes(self._source or self._bundled())
+        assert self._rankings
+        return self._rankings
+
+    def _bundled(self) -> str:
+        topical = self.kind == "lda" and self.prefix == "topical"
+        if self.vocab.lang != "en":
+            raise WordClassesError(
+                f"No classes are bundled for the language {self.vocab.lang!r}. Induce some with"
+                f" `wordclasses {self.kind} CORPUS --lang {self.vocab.lang}"
+                f"{' --contexts topical' * topical} -o MODEL`, and pass"
+                f' config={{"classes": "MODEL"}} to {self.kind}_wordclasses.'
+            )
+        return "en-topical" if topical else f"en-{self.kind}"
+
+    def __call__(self, doc: Doc) -> Doc:
+        rankings = self.rankings
+        doc.user_data[id_key(self.prefix)] = rankings.id  # type: ignore[index]
+        _IN_USE.setdefault(doc.vocab.lookups, {})[rankings.id] = rankings
+        return doc
+
+
+def annotators_of(vocab: Vocab) -> list[Annotator]:
+    return [annotator for annotator in list(_ANNOTATORS) if annotator.serves(vocab)]
+
+
+def _by_vocab(vocab: Vocab, prefix: str, origin: str | None) -> list[Rankings]:
+    found = {a.rankings.id: a.rankings for a in annotators_of(vocab) if a.prefix == prefix}
+    fitting = [rankings for rankings in found.values() if rankings.model.origin == origin]
+    return fitting or list(found.values())
+
+
+def _by_id(model_id: str, prefix: str) -> Rankings:
+    for annotator in list(_ANNOTATORS):
+        with suppress(WordClassesError):  # another pipeline's trouble is not this Doc's
+            if annotator.prefix == prefix and annotator.rankings.id == model_id:
+                return annotator.rankings
+    raise WordClassesError(
+        f"This Doc got its {prefix!r} classes from a pipeline that is not loaded. Load that"
+        " pipeline, or run this one on the Doc."
+    )
+
+
+def missing_classes(who: str, prefix: str, present: Iterable[str]) -> WordClassesError:
+    factory = "brown_wordclasses" if "brown" in prefix else "lda_wordclasses"
+    return WordClassesError(
+        f"{who} needs classes with the prefix {prefix!r}, and its pipeline has:"
+        f" {', '.join(sorted(set(present))) or 'none'}. Add {factory}, with that prefix, before"
+        " whatever reads the classes: in a config, to [nlp] pipeline and [components]."
+    )
+
+
+def find_rankings(doc: Doc, prefix: str, origin: str | None = None) -> Rankings:
+    """The classes that annotated `doc`, or else those of the pipeline that its Vocab is from."""
+    if model_id := doc.user_data.get(id_key(prefix)):  # type: ignore[call-overload]
+        return _BY_ID.get(model_id) or _by_id(model_id, prefix)
+    if len(_by_vocab(doc.vocab, prefix, origin)) > 1:
+        gc.collect()  # a replaced annotator may be waiting to go
+    found = _by_vocab(doc.vocab, prefix, origin)
+    if len(found) > 1:
+        raise WordClassesError(
+            f"Several annotators with the prefix {prefix!r} share this Doc's Vocab, and none has"
+            " annotated the Doc. Run one on it, or give each its own prefix."
+        )
+    if not found:
+        raise missing_classes("This Doc", prefix, (a.prefix for a in annotators_of(doc.vocab)))
+    return found[0]
+
+
+def find_models(doc: Doc, origins: dict[str, str]) -> dict[str, Model]:
+    """The classes of each prefix, checked against those that a model was trained on."""
+    models = {prefix: find_rankings(doc, prefix, origins[prefix]).model for prefix in origins}
+    for prefix, model in models.items():
+        if model.origin != origins[prefix]:
+            raise WordClassesError(
+                f"The {prefix!r} classes are not the ones that this model was initialized with,"
+                " so their ids mean something else. Put the annotator before the model, and give"
+                " it the same classes or ones made from them by `wordclasses extend`."
+            )
+    return models

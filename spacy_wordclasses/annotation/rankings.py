@@ -1,0 +1,74 @@
+"""Each token's best classes."""
+
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc, Token
+
+from spacy_wordclasses.classes.base import SIDES, UNKNOWN, top_classes
+from spacy_wordclasses.classes.loading import Model
+
+Ranking = tuple[list[int], list[float]]
+
+_READ_AHEAD = 64  # tokens: ranking many takes little longer than ranking one
+_REMEMBERED = 20_000
+
+
+def view_probs(model: Model, view: str, left: Any, rows: Any, right: Any) -> np.ndarray:
+    """Class probabilities from the "word", its "left" or "right" neighbour, or all: "context"."""
+    if view == "word":
+        return model.word_probs(rows)
+    if view in SIDES:
+        return model.neighbour_probs(view, left if view == "left" else right)
+    return model.context_probs(left, rows, right)
+
+
+def _neighbour(doc: Doc, i: int, step: int) -> str:
+    """The text of the nearest token on one side that is not whitespace; "" at the Doc's edge."""
+    i += step
+    while 0 <= i < len(doc):
+        if not (text := doc[i].text).isspace():
+            return text
+        i += step
+    return ""
+
+
+def _evidence(doc: Doc, i: int, view: str) -> tuple[str, str, str, str]:
+    return (
+        view,
+        _neighbour(doc, i, -1) if view in ("left", "context") else "",
+        doc[i].text if view in ("word", "context") else "",
+        _neighbour(doc, i, 1) if view in ("right", "context") else "",
+    )
+
+
+class Rankings:
+    """A model's top `top_n` classes for tokens. Answers are remembered by the words they rest on."""
+
+    def __init__(self, model: Model, top_n: int) -> None:
+        self.model, self.top_n = model, top_n
+        self.id = f"{model.fingerprint}/{top_n}"
+        self._known: dict[tuple[str, str, str, str], Ranking] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rankings, (self.model, self.top_n)
+
+    def of(self, token: Token, view: str) -> Ranking:
+        doc = token.doc
+        evidence = _evidence(doc, token.i, view)
+        if ranking := self._known.get(evidence):
+            return ranking
+        coming = range(token.i, min(token.i + _READ_AHEAD, len(doc)))
+        ranked = self._rank(view, list(dict.fromkeys(_evidence(doc, i, view) for i in coming)))
+        if len(self._known) > _REMEMBERED:
+            self._known = {}
+        self._known.update(ranked)
+        return ranked[evidence]
+
+    def _rank(self, view: str, cases: list[Any]) -> dict[Any, Ranking]:
+        row = self.model.row
+        rows = np.array([[row(word) if word else UNKNOWN for word in case[1:]] for case in cases])
+        classes, probs = top_classes(view_probs(self.model, view, *rows.T), self.top_n)
+        sizes = (probs > 0).sum(axis=1).tolist()
+        results = zip(cases, classes.tolist(), probs.tolist(), sizes, strict=True)
+        return {case: (best[:size], shares[:size]) for case, best, shares, size in results}

@@ -1,0 +1,116 @@
+"""Judging classes on held-out text, and against a treebank's tags."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from spacy_wordclasses.api.count import Corpus, corpus_paths, count_for
+from spacy_wordclasses.classes.base import SIDES, UNKNOWN
+from spacy_wordclasses.classes.brown import BrownClasses, class_bigrams, mutual_information
+from spacy_wordclasses.classes.lda import LDAClasses
+from spacy_wordclasses.classes.loading import Model, load
+from spacy_wordclasses.corpus.conllu import Sentence, read_sentences
+from spacy_wordclasses.corpus.unlabelled import find_files
+from spacy_wordclasses.induction.cells import model_cells
+from spacy_wordclasses.induction.counts import CountTable
+from spacy_wordclasses.inputs import format_suffix
+from spacy_wordclasses.outputs import PathLike
+from spacy_wordclasses.tables import dense_rows, in_parts
+
+
+def _perplexity(probs: list[np.ndarray], counts: np.ndarray) -> float | None:
+    if not len(counts):
+        return None
+    return float(np.exp(-np.average(np.log(np.concatenate(probs), dtype=float), weights=counts)))
+
+
+def _lda_scores(model: LDAClasses, table: CountTable, rows: np.ndarray) -> dict[str, Any]:
+    cells, probs = model_cells(model, table)[rows != UNKNOWN].tocoo(), []
+    words = rows[rows != UNKNOWN][cells.row]
+    for part in in_parts(cells.nnz, model.n_classes):
+        phi = (dense_rows(model.context_classes, cells.col[part]) + model.beta) / model.class_totals
+        probs.append((model.word_probs(words[part]) * phi).sum(axis=1))
+    return {"perplexity": _perplexity(probs, cells.data)}
+
+
+def _brown_scores(model: BrownClasses, table: CountTable, rows: np.ndarray) -> dict[str, Any]:
+    """Perplexity is over the same events as LDA's: a side, then a class, then a word of it."""
+    classes = model.classes_of(rows)
+    pairs = class_bigrams(table.bigrams, classes, model.n_classes)
+    scores = {"bits": mutual_information(pairs) if pairs.nnz else None, "perplexity": None}
+    if model.bigrams.nnz and model.counts.all():
+        cells = table.bigrams.tocoo()
+        known = (classes[cells.row] != UNKNOWN) & (classes[cells.col] != UNKNOWN)
+        first, second = rows[cells.row[known]], rows[cells.col[known]]
+        shares = model.counts / np.bincount(model.classes, model.counts)[model.classes]
+        examples = np.unique(model.classes, return_index=True)[1]  # a word of each class
+        probs = []
+        for side, given, other in zip(SIDES, (first, second), (second, first), strict=True):
+            following = model.neighbour_probs(side, examples)
+            following[~following.any(axis=1)] = model.class_probs
+            probs.append(following[model.classes[given], model.classes[other]] * shares[other] / 2)
+        scores["perplexity"] = _perplexity(probs, np.tile(cells.data[known], 2))
+    return scores
+
+
+def _tag_scores(model: Model, sentences: list[Sentence]) -> dict[str, Any]:
+    """Each class stands for the tag that it most often has. Unknown words by type are one class."""
+    from sklearn.metrics import v_measure_score
+
+    has_upos = any(tag != "_" for sentence in sentences for tag in sentence.column("upos"))
+    words = [word for sentence in sentences for word in [*sentence.column("form"), ""]]
+    tags = [t for s in sentences for t in [*s.column("upos" if has_upos else "xpos"), "_"]]
+    tagged = np.flatnonzero(np.array(tags) != "_")
+    if not len(tagged):
+        return {}
+    tags_of = defaultdict(set)
+    for position in tagged.tolist():
+        tags_of[words[position]].add(tags[position])
+    rows, gold = model.rows(words), np.unique(tags, return_inverse=True)[1][tagged]
+    left, own, right = rows[tagged - 1], rows[tagged], rows[tagged + 1]
+    parts = in_parts(len(own), model.n_classes)
+    by_type = np.concatenate([model.word_probs(own[part]).argmax(axis=1) for part in parts])
+    in_context = [model.context_probs(left[p], own[p], right[p]).argmax(axis=1) for p in parts]
+    subsets = {
+        "": np.ones(len(own), bool),
+        "_ambiguous": np.array([len(tags_of[words[i]]) > 1 for i in tagged.tolist()]),
+        "_unknown": own == UNKNOWN,
+    }
+    views = {
+        "by_type": np.where(own == UNKNOWN, model.n_classes, by_type),
+        "in_context": np.concatenate(in_context),
+    }
+    scores: dict[str, Any] = {}
+    for view, classes in views.items():
+        best_tags = csr_array((np.ones(len(gold)), (classes, gold))).toarray().argmax(axis=1)
+        right_tags = best_tags[classes] == gold
+        for name, subset in subsets.items():
+            accuracy = float(right_tags[subset].mean()) if subset.any() else None
+            scores[f"many_to_one_{view}{name}"] = accuracy
+        scores[f"v_measure_{view}"] = float(v_measure_score(gold, classes))
+    return scores
+
+
+def evaluate(model: PathLike | Model, corpus: Corpus, **counting: Any) -> dict[str, Any]:
+    """Coverage, perplexity and, for Brown classes, bits; with CoNLL-U files, scores against tags.
+
+    `counting` is as for `count`, and `lang` is the model's by default. A score that the data
+    cannot give is None.
+    """
+    model = load(model)
+    table = count_for(model, corpus, **counting)
+    rows = model.rows(table.words)
+    scores: dict[str, Any] = {
+        "tokens": table.tokens,
+        "token_coverage": float(np.average(rows != UNKNOWN, weights=table.counts)),
+        "type_coverage": float(np.mean(rows != UNKNOWN)),
+    }
+    if isinstance(model, LDAClasses):
+        scores |= _lda_scores(model, table, rows)
+    else:
+        scores |= _brown_scores(model, table, rows)
+    treebanks = [f for f in find_files(corpus_paths(corpus) or []) if format_suffix(f) == ".conllu"]
+    sentences = [sentence for file in treebanks for sentence in read_sentences(file)]
+    return scores | _tag_scores(model, sentences) if sentences else scores

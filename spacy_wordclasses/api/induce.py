@@ -1,0 +1,160 @@
+"""From a corpus to word classes, in one call."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from spacy_wordclasses import limits
+from spacy_wordclasses.api.count import Corpus, context_kinds, count, describe
+from spacy_wordclasses.classes.brown import BrownClasses
+from spacy_wordclasses.classes.lda import LDAClasses
+from spacy_wordclasses.errors import WordClassesError, check_choice, check_range
+from spacy_wordclasses.induction.brown import brown_memory, fit_brown
+from spacy_wordclasses.induction.cells import WEIGHTINGS, context_cells, weighted, without_rare
+from spacy_wordclasses.induction.counts import FULL_SIZE, CountTable
+from spacy_wordclasses.induction.lda import ALPHA, BETA, fit_lda, lda_memory
+from spacy_wordclasses.outputs import PathLike
+from spacy_wordclasses.progress import log
+
+DEFAULT_K = {"lda": 200, "brown": 1000}
+DEFAULT_REFINE = 0
+
+
+def _check_options(k: int | None, min_bigram: int) -> None:
+    check_range("-k", 2 if k is None else k, 2, limits.MAX_CLASSES)
+    check_range("--min-bigram", min_bigram, 1)
+
+
+def _choose_k(kind: str, k: int | None, words: int, table: CountTable, corpus: Corpus) -> int:
+    """`k`, or the default, which shrinks with the square root of a small corpus's size."""
+    if words < 2:
+        raise WordClassesError(
+            f"{describe(corpus)} has {words} usable word{'s' * (words != 1)}, and classes need at"
+            " least two. Add text, or lower --min-count or --min-bigram."
+        )
+    if k is None:
+        scaled = round(DEFAULT_K[kind] * min(table.tokens / FULL_SIZE, 1) ** 0.5)
+        k = max(2, min(max(scaled, 10), words // 2))
+        if k < DEFAULT_K[kind]:
+            log.warning(f"The corpus is small, so K is {k} rather than {DEFAULT_K[kind]}.")
+    elif k > words:
+        raise WordClassesError(
+            f"-k {k} is above the vocabulary size: {describe(corpus)} has {words:,} usable words."
+            " Lower -k or --min-count, or add text."
+        )
+    return k
+
+
+def _check_fit(needed: dict[int, int], k: int, words: int, memory: float | None) -> None:
+    """Refuse a job that cannot fit. `needed` gives the bytes for each K up to `k`."""
+    available = limits.memory_bytes(memory)
+    most = max((size for size in needed if needed[size] <= available), default=0)
+    remedy = f"It would fit with -k {most}, or use" if most else "Use"
+    job = f"Inducing {k} classes for {words:,} words"
+    limits.check_memory(
+        job, needed[k], available, f"{remedy} a higher --min-count or --min-bigram."
+    )
+
+
+def _check_contexts(cells: int, corpus: Corpus) -> None:
+    if not cells:
+        raise WordClassesError(
+            f"{describe(corpus)} has no words in context. Each line should be a sentence or a"
+            " paragraph, not one word; or lower --min-count or --min-bigram."
+        )
+
+
+def induce_lda(
+    corpus: Corpus,
+    *,
+    k: int | None = None,
+    min_count: int | None = None,
+    contexts: str | Sequence[str] = "neighbours",
+    weighting: str = "log",
+    min_bigram: int = 1,
+    passes: int | None = None,
+    seed: int = 0,
+    checkpoint: PathLike | None = None,
+    threads: int | None = None,
+    memory: float | None = None,
+    **counting: Any,
+) -> LDAClasses:
+    """Induce soft classes. The same seed gives the same model at any number of threads.
+
+    Args:
+        corpus: As for `count`, which also takes `counting`: lang, pretokenized and scheduler.
+        k: The number of classes: 200, or fewer for a corpus under a million tokens.
+        min_count: Leave out words seen fewer times: 5, or fewer for such a corpus.
+        contexts: Any of "neighbours", "topical" and feature templates.
+        weighting: "log" damps each count n to 1 + log n; "raw" leaves it.
+        min_bigram: Drop the cells with a lower count, and divide the rest by it.
+        passes: How many passes to make; until convergence by default.
+        checkpoint: A file in which a long run keeps its state, and from which it resumes.
+    """
+    _check_options(k, min_bigram)
+    check_choice("weighting", weighting, WEIGHTINGS)
+    check_range("--passes", 1 if passes is None else passes, 1)
+    check_range("--seed", seed, 0)
+    kinds = context_kinds(contexts)
+    table = count(
+        corpus, contexts=kinds, min_count=min_count, threads=threads, memory=memory, **counting
+    )
+    names, cells = context_cells(table, kinds)
+    table = replace(table, bigrams=None, contexts={})  # only its words are still needed
+    words, counts = table.words, table.counts
+    if min_bigram > 1:
+        cells = without_rare(cells, min_bigram)
+    if min_bigram > 1 or "neighbours" not in kinds:
+        rows = np.flatnonzero(np.diff(cells.indptr))
+        words, counts, cells = [words[row] for row in rows.tolist()], counts[rows], cells[rows]
+    k = _choose_k("lda", k, len(words), table, corpus)
+    _check_contexts(cells.nnz, corpus)
+    _check_fit({size: lda_memory(cells, size) for size in range(2, k + 1)}, k, len(words), memory)
+    cells = weighted(cells, weighting, min_bigram)
+    word_classes, context_classes = fit_lda(
+        cells,
+        k,
+        passes=passes,
+        seed=seed,
+        threads=limits.thread_count(threads),
+        checkpoint=checkpoint,
+    )
+    settings = {"alpha": ALPHA, "beta": BETA, "weighting": weighting, "lang": table.lang}
+    return LDAClasses(words, counts, word_classes, names, context_classes, **settings)
+
+
+def induce_brown(
+    corpus: Corpus,
+    *,
+    k: int | None = None,
+    min_count: int | None = None,
+    min_bigram: int = 1,
+    refine: int = DEFAULT_REFINE,
+    memory: float | None = None,
+    **counting: Any,
+) -> BrownClasses:
+    """Induce hard classes and their tree. Nothing in it is random.
+
+    Args:
+        corpus: As for `count`, which also takes `counting`: lang, pretokenized, threads, scheduler.
+        k: The number of classes: 1000, or fewer for a corpus under a million tokens.
+        min_count: Leave out words seen fewer times: 5, or fewer for such a corpus.
+        min_bigram: Drop the bigrams seen fewer times, and the words that are then in none.
+        refine: Passes that move each word to its best class, before the tree is built.
+    """
+    _check_options(k, min_bigram)
+    check_range("--refine", refine, 0)
+    table = count(corpus, min_count=min_count, memory=memory, **counting)
+    if min_bigram > 1:
+        cells = without_rare(table.bigrams, min_bigram)
+        rows = np.flatnonzero(cells.sum(axis=0) + cells.sum(axis=1))
+        words = [table.words[row] for row in rows.tolist()]
+        table = CountTable(words, table.counts[rows], cells[rows][:, rows], lang=table.lang)
+    k, cells = _choose_k("brown", k, len(table.words), table, corpus), table.bigrams.nnz
+    _check_contexts(cells, corpus)
+    _check_fit(
+        {size: brown_memory(cells, size) for size in range(2, k + 1)}, k, len(table.words), memory
+    )
+    return fit_brown(table, k, refine=refine)

@@ -1,0 +1,72 @@
+"""Counting the contexts that feature templates define."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spacy_wordclasses import limits
+from spacy_wordclasses.arrays import KeyIndex, owners_of
+from spacy_wordclasses.classes.base import normalize
+from spacy_wordclasses.corpus.documents import as_doc, read_docs
+from spacy_wordclasses.corpus.tokenizing import blank
+from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.features.extractor import Extractor
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.induction.counts import Contexts, CountTable, by_frequency, positions
+from spacy_wordclasses.induction.tally import Tally, count_pairs
+from spacy_wordclasses.pipeline.task import token_batches
+from spacy_wordclasses.progress import progress_bar
+
+
+def template_extractor(templates: list[str]) -> Extractor:
+    try:
+        extractor = Extractor(templates)
+    except WordClassesError as error:
+        raise WordClassesError(f"Contexts are neighbours, topical or templates. {error}") from error
+    if extractor.prefixes:
+        raise WordClassesError("A template that defines contexts cannot read word classes.")
+    return extractor
+
+
+def add_template_contexts(
+    table: CountTable,
+    items: Iterable[Any],
+    extractor: Extractor,
+    lang: str | None,
+    memory: float | None,
+) -> None:
+    """Count for the table's words the features that fire at them, in files or Python's `items`."""
+    nlp, rows = blank(lang or "xx"), {word: row for row, word in enumerate(table.words)}
+    docs = (
+        doc
+        for item in items
+        for doc in (
+            read_docs([item], nlp, pretokenized=not lang)
+            if isinstance(item, Path)
+            else [as_doc(item, nlp, pretokenized=not lang)]
+        )
+    )
+    names: dict[int, str] = {}
+    groups = [(KeyIndex(), Tally(limits.memory_bytes(memory) // 8)) for _ in extractor.templates]
+    with progress_bar("Template contexts", table.tokens, "token") as bar:
+        for batch in token_batches(docs, size=50_000):
+            tokens = Tokens(batch, guess_sentences=False)
+            texts = (normalize(tokens.text(position)) for position in range(len(tokens)))
+            words = np.array([rows.get(text, -1) for text in texts], np.int64)
+            scope = extractor.scope(tokens, {}).at(np.flatnonzero(words >= 0)).named(names)
+            for (index, tally), fired in zip(groups, extractor.fire(scope), strict=True):
+                fires = fired.keys != 0
+                owners = words[scope.focus][owners_of(fired.offsets)[fires]]
+                tally.add(count_pairs(owners, index.add(fired.keys[fires])))
+            bar.update(len(scope.focus))
+    for template, (index, tally) in zip(extractor.texts, groups, strict=True):
+        labels = [names[key] for key in index.keys().tolist()]
+        order = by_frequency(labels, np.ones(len(labels), np.int64))
+        cells = tally.sum(np.arange(len(table.words)), positions(order, len(labels)))
+        if cells is None:
+            raise WordClassesError(
+                f"The contexts {template!r} do not fit in memory. Raise --min-count."
+            )
+        table.contexts[template] = Contexts([labels[i] for i in order.tolist()], cells)

@@ -1,0 +1,20 @@
+"""The `wordclasses` command."""
+
+import typer
+
+from spacy_wordclasses.cli import induction, models, tasks
+from spacy_wordclasses.progress import run_reporting
+
+app = typer.Typer(
+    help="Induce word classes from text, look at them, and prepare data for models that use them.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (*induction.COMMANDS, *models.COMMANDS, *tasks.COMMANDS):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def main() -> None:
+    run_reporting(lambda: app(prog_name="wordclasses"))

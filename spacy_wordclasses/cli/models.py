@@ -1,0 +1,93 @@
+"""Commands that show, judge and exchange classes."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import spacy_wordclasses as api
+from spacy_wordclasses.cli import options as opt
+from spacy_wordclasses.progress import log
+
+
+def inspect(
+    model: opt.ModelName,
+    words: Annotated[list[str] | None, Argument(help="Words to look up.")] = None,
+    class_: Annotated[list[int] | None, Option("--class", help="A class to open.")] = None,
+    path: Annotated[str | None, Option(help="List the Brown classes under these bits.")] = None,
+    top: Annotated[int, Option(min=1, help="How many words to list.")] = 10,
+) -> None:
+    """Show all the classes, or some words' classes and nearest words, or one class."""
+    from spacy_wordclasses.report.terminal import describe
+
+    print("\n".join(describe(api.load(model), words or [], class_ or [], path, top)))
+
+
+def explore(model: opt.ModelName, output: opt.Output) -> None:
+    """Write one self-contained page for browsing the classes."""
+    from spacy_wordclasses.report.explorer import write_explorer
+
+    write_explorer(api.load(model), Path(model).name, output)
+    log.info(f"Wrote {output}.")
+
+
+def evaluate(
+    model: opt.ModelName,
+    corpus: opt.Corpus,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    lang: opt.ModelLang = None,
+    pretokenized: opt.Pretokenized = False,
+    threads: opt.Threads = None,
+) -> None:
+    """Judge classes on held-out text, and against the tags of CoNLL-U files."""
+    scores = api.evaluate(model, corpus, lang=lang, pretokenized=pretokenized, threads=threads)
+    if as_json:
+        print(json.dumps(scores))
+        return
+    for name, value in scores.items():
+        shown = "-" if value is None else f"{value:.4f}" if isinstance(value, float) else value
+        print(f"{name:<34}{shown}")
+
+
+def annotate(
+    model: opt.ModelName,
+    corpus: opt.Corpus,
+    output: opt.Output,
+    format: Annotated[
+        str | None, Option(help="jsonl or conllu. Default: by the output's suffix.")
+    ] = None,
+    lang: opt.ModelLang = None,
+    pretokenized: opt.Pretokenized = False,
+) -> None:
+    """Write each token of a text with its classes."""
+    from spacy_wordclasses.api.annotate import annotate
+
+    annotate(model, corpus, output, format=format, lang=lang, pretokenized=pretokenized)
+    log.info(f"Wrote {output}.")
+
+
+def export(
+    model: opt.ModelName,
+    output: opt.Output,
+    format: Annotated[str, Option(help="paths, tsv or word2vec.")],
+) -> None:
+    """Write classes for other tools."""
+    api.export_classes(model, output, format=format)
+    log.info(f"Wrote {output}.")
+
+
+def import_(
+    file: Annotated[Path, Argument(help="Output of wcluster, ClusterCat or mkcls.")],
+    output: opt.Output,
+) -> None:
+    """Read another tool's classes as a Brown model."""
+    model = api.import_classes(file)
+    model.save(output)
+    log.info(
+        f"Wrote {output}: {model.size}. It has no bigram counts, so context says nothing of an"
+        " unknown word until `wordclasses extend` supplies them."
+    )
+
+
+COMMANDS = (inspect, explore, evaluate, annotate, export, import_)

@@ -1,0 +1,29 @@
+"""Arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Corpus = Annotated[
+    list[Path],
+    Argument(help="Files or folders: text, JSONL, CoNLL-U or .spacy; or saved count tables."),
+]
+ModelName = Annotated[str, Argument(help="A model file, or en-lda, en-brown or en-topical.")]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+Lang = Annotated[str, Option(help="The spaCy language whose tokenizer splits the text.")]
+ModelLang = Annotated[
+    str | None, Option(help="The spaCy language of the text. Default: the model's, or en.")
+]
+Pretokenized = Annotated[bool, Option("--pretokenized", help="Spaces already part the tokens.")]
+Threads = Annotated[int | None, Option(help="Cores to use. Default: all.")]
+Memory = Annotated[float | None, Option(help="Gigabytes to keep within. Default: all.")]
+Scheduler = Annotated[str | None, Option(help="Count on the Dask cluster at this address.")]
+Contexts = Annotated[
+    list[str] | None,
+    Option(help="neighbours (the default), topical, or a feature template. May be repeated."),
+]
+MinCount = Annotated[
+    int | None, Option(help="Leave out rarer words. Default: 5, or less for a small corpus.")
+]
+MinBigram = Annotated[int, Option(help="Leave out rarer bigrams.")]
