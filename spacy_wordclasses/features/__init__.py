@@ -1,0 +1,1 @@
+"""The feature language: from templates and Docs to sparse rows."""

@@ -1,0 +1,157 @@
+"""Predicates over a token's word classes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from spacy_wordclasses.annotation.rankings import view_probs
+from spacy_wordclasses.arrays import offsets_of
+from spacy_wordclasses.classes.base import UNKNOWN, top_classes
+from spacy_wordclasses.classes.brown import BrownClasses
+from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.features.nodes import Node
+from spacy_wordclasses.features.predicates import Predicate, WordColumn
+from spacy_wordclasses.features.scope import EDGE, Scope, Sites
+from spacy_wordclasses.features.values import Fired, key_of, take
+from spacy_wordclasses.tables import in_parts
+
+CASINGS: dict[str, Callable[[Model, str], int]] = {
+    "exact": lambda model, word: model.row(word),
+    "lower": lambda model, word: model.row(word.lower()),
+    "title": lambda model, word: model.row(word.capitalize()),
+    "anycase": lambda model, word: model.any_case_row(word),
+}
+
+
+@dataclass(frozen=True)
+class Row(WordColumn):
+    """The token's row in the classes of one prefix."""
+
+    prefix: str
+    casing: str
+    outside = 0
+
+    def reader(self, models: dict[str, Model]) -> Callable[[str], int]:
+        find, model = CASINGS[self.casing], models[self.prefix]
+        return lambda word: find(model, word) + 1
+
+    def of(self, scope: Scope) -> np.ndarray:
+        return scope.once(self, lambda: scope.words[self].view(np.int64) - 1)
+
+    def fire(self, scope: Scope, sites: Sites) -> Fired:
+        raise TypeError("A row is read by predicates, and is not a feature.")
+
+
+def _label_keys(scope: Scope, owner: Node, labels: Callable[[], list[str]]) -> np.ndarray:
+    """The keys of a list of labels that depends on the models alone."""
+    if scope.names is not None:
+        return np.array([scope.key(label) for label in labels()], np.uint64)
+    return scope.once(
+        owner, lambda: np.array([key_of(label) for label in labels()], np.uint64), lasting=True
+    )
+
+
+def _class_keys(scope: Scope, row: Row) -> np.ndarray:
+    """The key of each class id, and last the key 0."""
+    return _label_keys(
+        scope, row, lambda: [*map(str, range(scope.models[row.prefix].n_classes)), ""]
+    )
+
+
+@dataclass(frozen=True)
+class Ranked(Predicate):
+    """The class at one rank, in one of the views of `view_probs`."""
+
+    row: Row
+    view: str
+    rank: int = 1
+
+    def keys(self, scope: Scope) -> np.ndarray:
+        model, rows = scope.models[self.row.prefix], self.row.of(scope)[:-1]
+        left, right = np.roll(rows, 1), np.roll(rows, -1)
+        edges = scope.tokens.doc_offsets
+        left[edges[:-1][edges[:-1] < len(rows)]] = right[edges[1:][edges[1:] > 0] - 1] = UNKNOWN
+        cases, spread = np.stack([left, rows, right]), slice(None)
+        if self.view != "context":  # one word decides, so each is ranked once
+            words = cases[("left", "word", "right").index(self.view)]
+            distinct, spread = np.unique(words, return_inverse=True)
+            cases = np.stack([distinct] * 3)
+        classes = []
+        for part in in_parts(cases.shape[1], model.n_classes):
+            best, probs = top_classes(view_probs(model, self.view, *cases[:, part]), self.rank)
+            classes.append(np.where(probs[:, -1] > 0, best[:, -1], UNKNOWN))
+        keys = _class_keys(scope, self.row)[np.concatenate(classes)[spread]]
+        return np.append(keys, scope.key(EDGE))
+
+
+@dataclass(frozen=True)
+class Path(Predicate):
+    """The first `bits` of the word's Brown path."""
+
+    row: Row
+    bits: int | None
+
+    def keys(self, scope: Scope) -> np.ndarray:
+        model = scope.models[self.row.prefix]
+        if not isinstance(model, BrownClasses):
+            raise WordClassesError(f"{self.row.prefix}_path needs Brown classes, and has LDA ones.")
+        keys = _label_keys(scope, self, lambda: [*(path[: self.bits] for path in model.paths), ""])
+        return np.append(keys[model.classes_of(self.row.of(scope)[:-1])], scope.key(EDGE))
+
+
+@dataclass(frozen=True)
+class Frequency(Predicate):
+    """The number of binary digits in the word's count; 0 if it is unknown."""
+
+    row: Row
+
+    def keys(self, scope: Scope) -> np.ndarray:
+        rows = self.row.of(scope)[:-1]
+        digits = np.frexp((scope.models[self.row.prefix].counts[rows] * (rows >= 0)))[1]
+        keys = _label_keys(scope, self, lambda: list(map(str, range(65))))
+        return np.append(keys[digits], scope.key(EDGE))
+
+
+@dataclass(frozen=True)
+class Distribution(Node):
+    """Each class of the word whose probability is `least` or more, valued at that to a power."""
+
+    row: Row
+    least: float
+    power: float
+
+    def _table(self, scope: Scope) -> Fired:
+        table = scope.models[self.row.prefix].word_table
+        kept = table.data >= self.least
+        keys = _class_keys(scope, self.row)[table.indices[kept]]
+        return Fired(offsets_of(kept)[table.indptr], keys, table.data[kept] ** self.power)
+
+    def fire(self, scope: Scope, sites: Sites) -> Fired:
+        rows = self.row.of(scope)[sites.tokens]
+        if scope.hide_focus:
+            rows[scope.hidden(sites)] = UNKNOWN
+        if scope.names is not None:
+            _class_keys(scope, self.row)
+        name = (self.row.prefix, self.least, self.power)
+        return take(scope.once(name, lambda: self._table(scope), lasting=True), rows)
+
+
+# For each name after the prefix: how to build it from a Row and its optional number.
+CLASS_PREDICATES: dict[str, Callable[..., Node]] = {
+    "left_class": lambda row: Ranked(row, "left"),
+    "right_class": lambda row: Ranked(row, "right"),
+    "class": lambda row: Ranked(row, "context"),
+    "rank": lambda row, rank=1: Ranked(row, "word", whole(rank)),
+    "probs": lambda row, least=0.02: Distribution(row, float(least), 1.0),
+    "roots": lambda row, least=0.02: Distribution(row, float(least), 0.5),
+    "path": lambda row, bits=None: Path(row, bits if bits is None else whole(bits)),
+    "frequency": lambda row: Frequency(row),
+}
+
+
+def whole(number: object) -> int:
+    if not isinstance(number, int) or number < 1:
+        raise TypeError(f"{number} is not a whole number above 0")
+    return number

@@ -1,0 +1,220 @@
+"""A list of templates, applied to batches of examples."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from struct import Struct
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc, Token
+
+from spacy_wordclasses.annotation.annotator import find_rankings
+from spacy_wordclasses.arrays import KeyIndex, Ragged, ranges
+from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.features.class_predicates import Ranked, Row
+from spacy_wordclasses.features.nodes import At, Node
+from spacy_wordclasses.features.parser import parse
+from spacy_wordclasses.features.positions import GRAPH_STEPS
+from spacy_wordclasses.features.predicates import Annotation, WordColumn
+from spacy_wordclasses.features.scope import Scope
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.features.values import Fired, append_known, key_of, salted
+from spacy_wordclasses.learners.rows import Rows
+
+REMEMBERED_WORDS = 100_000
+_NEEDS = {
+    "DEP": "a dependency parse",
+    "TAG": "tags",
+    "POS": "part-of-speech tags",
+    "LEMMA": "lemmas",
+    "MORPH": "morphological features",
+}
+
+
+class Template(NamedTuple):
+    text: str
+    root: Node
+
+    @property
+    def salt(self) -> np.uint64:
+        return np.uint64(key_of("".join(self.text.split())))
+
+    @property
+    def prefixes(self) -> set[str]:
+        return {node.prefix for node in self.root.walk() if isinstance(node, Row)}
+
+    @property
+    def needs(self) -> set[str]:
+        """The attributes that a Doc must have."""
+        needs = set()
+        for node in self.root.walk():
+            if isinstance(node, Annotation):
+                needs.add(node.attribute)
+            if isinstance(node, At) and any(step.name in GRAPH_STEPS for step in node.steps):
+                needs.add("DEP")
+        return needs & _NEEDS.keys()
+
+
+class _Words(dict[int, bytes]):
+    """Each word's columns, packed. Keys are hashes of text, so they outlive a memory zone."""
+
+    def __init__(self, columns: list[WordColumn], models: dict[str, Model]) -> None:
+        self.models = models
+        self.lasting: dict[Any, Any] = {}
+        self._columns = columns
+        self._readers = [column.reader(models) for column in columns]
+        self._pack = Struct(f"{len(columns)}Q").pack
+
+    def columns(self, tokens: Tokens) -> dict[WordColumn, np.ndarray]:
+        if len(self) > REMEMBERED_WORDS:
+            self.clear()
+        orths = tokens.orths.tolist()
+        packed = list(map(self.get, orths))
+        if None in packed:
+            for position in [i for i, found in enumerate(packed) if found is None]:
+                orth = orths[position]
+                packed[position] = self.get(orth) or self._add(orth, tokens.text(position))
+        packed.append(self._pack(*(column.outside for column in self._columns)))
+        table = np.frombuffer(b"".join(packed), np.uint64)  # type: ignore[arg-type]
+        return dict(zip(self._columns, table.reshape(len(packed), -1).T.copy(), strict=True))
+
+    def _add(self, orth: int, word: str) -> bytes:
+        packed = self[orth] = self._pack(*[read(word) for read in self._readers])
+        return packed
+
+
+class Extractor:
+    """Templates, parsed.
+
+    Args:
+        slots: The span names that the templates may use.
+        hide_focus: Keep the focus word from every feature.
+    """
+
+    def __init__(
+        self, templates: Iterable[str], *, slots: Collection[str] = (), hide_focus: bool = False
+    ) -> None:
+        self.slots, self.hide_focus = slots, hide_focus
+        self.templates = [Template(text, parse(text, slots)) for text in dict.fromkeys(templates)]
+        self._salts = [template.salt for template in self.templates]
+        self._words: _Words | None = None
+        for text, root in self.templates:
+            ranked = [node for node in root.walk() if isinstance(node, Ranked)]
+            if hide_focus and any(node.view != "word" for node in ranked):
+                raise WordClassesError(
+                    f"The feature template {text!r} reads classes that are inferred from"
+                    " neighbours, so it could see the word to be predicted. Use _rank instead."
+                )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_words": None}
+
+    @property
+    def texts(self) -> list[str]:
+        return [template.text for template in self.templates]
+
+    @property
+    def prefixes(self) -> set[str]:
+        return {prefix for template in self.templates for prefix in template.prefixes}
+
+    def using(self, prefixes: Collection[str]) -> "Extractor":
+        """Without the templates that read other annotators than these."""
+        kept = [t.text for t in self.templates if t.prefixes.issubset(prefixes)]
+        return Extractor(kept, slots=self.slots, hide_focus=self.hide_focus)
+
+    @cached_property
+    def needs(self) -> dict[str, str]:
+        """Each attribute that a Doc must have, with a template that reads it."""
+        return {need: t.text for t in reversed(self.templates) for need in sorted(t.needs)}
+
+    def suits(self, doc: Doc) -> bool:
+        return all(map(doc.has_annotation, self.needs))
+
+    def scope(self, tokens: Tokens, models: dict[str, Model]) -> Scope:
+        """A scope with every token as an example. `Scope.at` picks others."""
+        for need, text in self.needs.items():
+            if not all(doc.has_annotation(need) for doc in tokens.docs):
+                raise WordClassesError(
+                    f"The feature template {text!r} needs {_NEEDS[need]}, and the Doc has none."
+                    " Run a component that sets them first, or drop the template."
+                )
+        words = self._words
+        if words is None or words.models != models:
+            nodes = (node for template in self.templates for node in template.root.walk())
+            columns = dict.fromkeys(node for node in nodes if isinstance(node, WordColumn))
+            words = self._words = _Words(list(columns), models)
+        focus = np.arange(len(tokens))
+        return Scope(
+            tokens, focus, {}, self.hide_focus, models, words.columns(tokens), words.lasting
+        )
+
+    def fire(self, scope: Scope) -> list[Fired]:
+        return [template.root.fire(scope, scope.sites) for template in self.templates]
+
+    def keys(self, scope: Scope) -> Iterator[np.ndarray]:
+        """For each template, the keys that a feature index would hold."""
+        return self._salted(self.fire(scope))
+
+    def _salted(self, blocks: list[Fired]) -> Iterator[np.ndarray]:
+        return map(salted, (fired.keys for fired in blocks), self._salts)
+
+    def key_rows(self, scope: Scope) -> Ragged:
+        """Each example's keys, for a learner that hashes them and takes no values."""
+        blocks = self.fire(scope)
+        index = KeyIndex(np.concatenate([np.empty(0, np.uint64), *self._salted(blocks)]))
+        rows = self._rows(blocks, len(scope.focus), index, 0)
+        offsets, entries = ranges(rows.starts, rows.ends)
+        return Ragged(offsets, index.keys()[rows.ids[entries]])
+
+    def rows(self, scope: Scope, index: KeyIndex, *, spare: int = 0) -> Rows:
+        """Each example's features that are in `index`, with room for `spare` more."""
+        return self._rows(self.fire(scope), len(scope.focus), index, spare)
+
+    def _rows(self, blocks: list[Fired], size: int, index: KeyIndex, spare: int) -> Rows:
+        bounds = sum((fired.offsets for fired in blocks), np.arange(size + 1) * spare)
+        ids, values = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.float32)
+        rows = Rows(bounds[:-1], bounds[:-1].copy(), ids, values)
+        for fired, salt in zip(blocks, self._salts, strict=True):
+            append_known(rows, fired, salt, index.slots)
+        return rows
+
+    def training_rows(self, scopes: Iterable[Scope], min_count: int) -> tuple[KeyIndex, Rows]:
+        """An index of the features that fire `min_count` times or more, and all the examples."""
+        seen, parts = KeyIndex(), []
+        for scope in scopes:
+            blocks = self.fire(scope)
+            for keys in self._salted(blocks):
+                seen.add(keys)
+            parts.append(self._rows(blocks, len(scope.focus), seen, 0))
+        rows = Rows.stacked(parts)
+        return KeyIndex(seen.keys()[rows.keep_frequent(len(seen), min_count)]), rows
+
+    def explain(self, scope: Scope) -> list[str]:
+        """The first example's features, as readable strings."""
+        names: dict[int, str] = {}
+        lines = []
+        for (text, _), fired in zip(self.templates, self.fire(scope.named(names)), strict=True):
+            end = fired.offsets[1]
+            for key, value in zip(fired.keys[:end].tolist(), fired.values.tolist(), strict=False):
+                if key:
+                    lines.append(f"{text} = {names[key]}" + f" ({value:.2f})" * (value != 1))
+        return lines
+
+
+def frequent_keys(batches: Iterable[np.ndarray], min_count: int) -> KeyIndex:
+    """An index of the keys that come `min_count` times or more."""
+    seen, counts = KeyIndex(), np.zeros(0, np.int32)
+    for keys in batches:
+        ids = seen.add(keys)
+        if len(seen) > len(counts):
+            counts = np.append(counts, np.zeros(len(seen), np.int32))
+        np.add.at(counts, ids, np.int32(1))
+    return KeyIndex(seen.keys()[counts[: len(seen)] >= min_count])
+
+
+def explain_features(token: Token, templates: Sequence[str]) -> list[str]:
+    """The features that `templates` give at `token`, as readable strings."""
+    extractor, tokens = Extractor(templates), Tokens([token.doc])
+    models = {prefix: find_rankings(token.doc, prefix).model for prefix in extractor.prefixes}
+    return extractor.explain(extractor.scope(tokens, models).at(tokens.position_of(token)))

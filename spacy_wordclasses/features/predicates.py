@@ -1,0 +1,146 @@
+"""Predicates over a token's text and annotation."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+from spacy.tokens import Token
+from spacy.util import registry
+
+from spacy_wordclasses.classes.base import normalize
+from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.features.nodes import Node
+from spacy_wordclasses.features.scope import EDGE, HIDDEN, TRUE, Scope, Sites
+from spacy_wordclasses.features.values import Fired, key_of
+
+REGISTRY_PREFIX = "wordclass_predicate."
+
+
+def plain(word: str) -> str:
+    """One spelling for composed and decomposed accents, and for both apostrophes."""
+    return word if word.isascii() else normalize(word).replace("’", "'")
+
+
+class _Shapes(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        letter = "X" if char.isupper() else "x"
+        self[code] = letter if char.isalpha() else "0" if char.isdigit() else char
+        return self[code]
+
+
+_SHAPES = _Shapes()
+
+
+def _shape(word: str) -> str:
+    return "".join([char for char, _ in groupby(word.translate(_SHAPES))])
+
+
+WORD_FUNCTIONS: dict[str, Callable[[str], str]] = {
+    "text": lambda word: word,
+    "lower": str.lower,
+    "shape": _shape,
+    "length": lambda word: str(min(len(word), 20)),
+    "is_title": lambda word: TRUE * word.istitle(),
+    "is_upper": lambda word: TRUE * word.isupper(),
+    "is_lower": lambda word: TRUE * word.islower(),
+    "is_alpha": lambda word: TRUE * word.isalpha(),
+    "is_digit": lambda word: TRUE * word.isdigit(),
+}
+AFFIXES: dict[str, Callable[[int, str], str]] = {
+    "prefix": lambda size, word: word[:size].lower(),
+    "suffix": lambda size, word: word[-size:].lower(),
+}
+ANNOTATIONS = {name: name.upper() for name in ("lemma", "pos", "tag", "morph", "dep", "ent_type")}
+
+
+class Predicate(Node):
+    """A predicate with one value a token, or none."""
+
+    @abstractmethod
+    def keys(self, scope: Scope) -> np.ndarray:
+        """The key for each token, and last for OUTSIDE."""
+
+    def fire(self, scope: Scope, sites: Sites) -> Fired:
+        keys = scope.once(self, lambda: self.keys(scope))[sites.tokens]
+        # An edge's label describes the parse, and is all that a hidden word shows.
+        if scope.hide_focus and self != Annotation("DEP"):
+            keys[scope.hidden(sites)] = scope.key(HIDDEN)
+        return Fired.each(keys)
+
+
+class WordColumn(Node):
+    """A number that depends on a token's text alone, and so is worked out once a word."""
+
+    outside: int
+
+    @abstractmethod
+    def reader(self, models: dict[str, Model]) -> Callable[[str], int]: ...
+
+
+@dataclass(frozen=True)
+class Spelling(Predicate, WordColumn):
+    name: str
+    size: int = 0
+    outside = key_of(EDGE)
+
+    def function(self) -> Callable[[str], str]:
+        return partial(AFFIXES[self.name], self.size) if self.size else WORD_FUNCTIONS[self.name]
+
+    def reader(self, models: dict[str, Model]) -> Callable[[str], int]:
+        function = self.function()
+        return lambda word: key_of(function(plain(word)))
+
+    def keys(self, scope: Scope) -> np.ndarray:
+        keys = scope.words[self]
+        if scope.names is not None:
+            _name_keys(scope, keys[:-1], lambda token: self.function()(plain(token.text)))
+        return keys
+
+
+def _name_keys(scope: Scope, keys: np.ndarray, describe: Callable[[Token], str]) -> None:
+    assert scope.names is not None
+    scope.key(EDGE)
+    distinct, firsts = np.unique(keys, return_index=True)
+    for key, position in zip(distinct.tolist(), firsts.tolist(), strict=True):
+        if key not in scope.names:
+            scope.names[key] = describe(scope.tokens.token(position))
+
+
+@dataclass(frozen=True)
+class Annotation(Predicate):
+    """An attribute that an earlier component has set."""
+
+    attribute: str
+
+    def keys(self, scope: Scope) -> np.ndarray:
+        keys = scope.tokens.column(self.attribute)
+        if scope.names is not None:
+            name = "morph" if self.attribute == "MORPH" else f"{self.attribute.lower()}_"
+            _name_keys(scope, keys, lambda token: str(getattr(token, name)))
+        return np.append(keys, scope.key(EDGE))
+
+
+@dataclass(frozen=True)
+class Registered(Predicate):
+    """A user's function from a Token to a string, True, or nothing."""
+
+    name: str
+
+    def keys(self, scope: Scope) -> np.ndarray:
+        function = registry.misc.get(REGISTRY_PREFIX + self.name)
+        results = (function(scope.tokens.token(i)) for i in range(len(scope.tokens)))
+        texts = ["" if r is None or r is False else TRUE if r is True else str(r) for r in results]
+        return np.array([scope.key(text) for text in (*texts, EDGE)], np.uint64)
+
+
+def registered_names() -> list[str]:
+    names = (name for name in registry.misc.get_all() if name.startswith(REGISTRY_PREFIX))
+    return [name.removeprefix(REGISTRY_PREFIX) for name in names]
+
+
+def is_registered(name: str) -> bool:
+    return REGISTRY_PREFIX + name in registry.misc

@@ -1,0 +1,78 @@
+"""What templates are evaluated against."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.features.values import key_of
+
+Value = TypeVar("Value")
+
+EDGE, HIDDEN, TRUE = "<edge>", "<focus>", "true"
+
+
+class Sites(NamedTuple):
+    """Token positions at which to evaluate, and the example that each is for."""
+
+    tokens: np.ndarray
+    examples: np.ndarray
+
+
+@dataclass
+class Scope:
+    """One batch of examples.
+
+    Attributes:
+        focus: Each example's token.
+        slots: For each name, the start and end of a span for each example.
+        hide_focus: Whether the focus word is the answer, which no feature may see.
+        models: The classes of each prefix.
+        words: The value of each word predicate for each token, and last for OUTSIDE.
+        lasting: Whatever is derived from `models` alone, kept between batches.
+        names: If not None, it is filled with the readable form of each key.
+    """
+
+    tokens: Tokens
+    focus: np.ndarray
+    slots: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    hide_focus: bool = False
+    models: dict[str, Model] = field(default_factory=dict)
+    words: dict[Any, np.ndarray] = field(default_factory=dict)
+    lasting: dict[Hashable, Any] = field(default_factory=dict)
+    names: dict[int, str] | None = None
+    _batch: dict[Hashable, Any] = field(default_factory=dict)
+
+    @cached_property
+    def sites(self) -> Sites:
+        return Sites(self.focus, np.arange(len(self.focus)))
+
+    def at(self, focus: np.ndarray, **slots: tuple[np.ndarray, np.ndarray]) -> "Scope":
+        """Other examples over the same tokens."""
+        return replace(self, focus=focus, slots=slots)
+
+    def named(self, names: dict[int, str]) -> "Scope":
+        return replace(self, names=names, _batch={})
+
+    @cached_property
+    def paths(self) -> dict[Hashable, Any]:
+        """Where steps from `sites` have led."""
+        return {}
+
+    def once(self, name: Hashable, make: Callable[[], Value], *, lasting: bool = False) -> Value:
+        store = self.lasting if lasting else self._batch
+        if name not in store:
+            store[name] = make()
+        return store[name]
+
+    def key(self, text: str) -> np.uint64:
+        if self.names is not None:
+            self.names[key_of(text)] = text
+        return np.uint64(key_of(text))
+
+    def hidden(self, sites: Sites) -> np.ndarray:
+        return sites.tokens == self.focus[sites.examples]

@@ -1,0 +1,119 @@
+"""A batch of Docs as flat arrays."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from spacy.attrs import IS_LOWER, IS_PUNCT, IS_SPACE, ORTH, SENT_START
+from spacy.pipeline import Sentencizer
+from spacy.strings import get_string_id  # type: ignore[attr-defined]
+from spacy.tokens import Doc, Token
+
+from spacy_wordclasses.arrays import KeyIndex, Ragged, offsets_of
+from spacy_wordclasses.errors import WordClassesError
+
+OUTSIDE = -1  # in an array of token positions: beyond the sentence
+_STOPS = KeyIndex(np.array([get_string_id(c) for c in Sentencizer.default_punct_chars], np.uint64))
+
+
+class Tokens:
+    """The tokens of `docs` that are not whitespace, numbered from 0 across the batch.
+
+    With `guess_sentences`, a Doc that has no sentence boundaries gets them after full stops, so
+    that a model trained on sentences sees the same features in running text.
+
+    Attributes:
+        places: Each token's position among all the batch's tokens, whitespace included.
+        doc_starts: The first such position of each Doc, and the total.
+        doc_offsets: The first token of each Doc, and the total.
+        sequence_offsets: Likewise for stretches within the Docs' own boundaries.
+        sentence_offsets: Likewise for sentences, guessed ones included.
+    """
+
+    def __init__(self, docs: Sequence[Doc], *, guess_sentences: bool = True) -> None:
+        self.docs = docs
+        self.doc_starts = offsets_of(np.array([len(doc) for doc in docs], np.int64))
+        table = self._table([ORTH, IS_SPACE, SENT_START, IS_PUNCT, IS_LOWER])
+        self.places = np.flatnonzero(table[:, 1] == 0)
+        self.orths, _, marks, punct, lower = table[self.places].T.copy()
+        self.doc_offsets = np.searchsorted(self.places, self.doc_starts)
+        begins = np.zeros(len(self) + 1, bool)
+        begins[self.doc_offsets] = True
+        marked = ~begins[:-1] & (marks != 0)
+        begins[np.searchsorted(self.places, np.flatnonzero(table[:, 2] == 1))] = True
+        self.sequence_offsets = np.flatnonzero(begins)
+        if guess_sentences:
+            words = np.flatnonzero(punct == 0)
+            stops = np.cumsum(_STOPS.find(self.orths) >= 0)[words]
+            guessed = words[1:][(stops[1:] > stops[:-1]) & (lower[words[1:]] == 0)]
+            has_marks = np.zeros(len(docs), bool)
+            has_marks[self.doc_numbers[marked]] = True
+            own_doc = self.doc_numbers[guessed]
+            before = words[np.searchsorted(words, guessed) - 1]
+            begins[guessed[~has_marks[own_doc] & (own_doc == self.doc_numbers[before])]] = True
+        self.sentence_offsets = np.flatnonzero(begins)
+        self.sentence_numbers = np.cumsum(begins[:-1]) - 1
+        # One more entry, for OUTSIDE: its sentence is empty.
+        self.sentence_starts = np.append(self.sentence_offsets[self.sentence_numbers], 0)
+        self.sentence_ends = np.append(self.sentence_offsets[self.sentence_numbers + 1], 0)
+        self._columns: dict[str, np.ndarray] = {}
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def _table(self, attributes: list[int | str]) -> np.ndarray:
+        tables = [doc.to_array(attributes).reshape(-1, len(attributes)) for doc in self.docs]
+        return np.concatenate(tables)
+
+    def column(self, attribute: str) -> np.ndarray:
+        """One of `Doc.to_array`'s attributes."""
+        if attribute not in self._columns:
+            self._columns[attribute] = self._table([attribute])[self.places, 0]
+        return self._columns[attribute]
+
+    def write(self, values: dict[str, np.ndarray], *, overwrite: bool) -> None:
+        """Set attributes of the tokens. Without `overwrite`, only those that are not yet set."""
+        names: list[int | str] = list(values)
+        table, new = self._table(names), np.stack(list(values.values()), axis=1)
+        old = table[self.places]
+        table[self.places] = np.where((new != 0) & (overwrite | (old == 0)), new, old)
+        for doc, part in zip(self.docs, np.split(table, self.doc_starts[1:-1]), strict=True):
+            doc.from_array(names, part)
+
+    @cached_property
+    def doc_numbers(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.docs)), np.diff(self.doc_offsets))
+
+    @cached_property
+    def doc_indices(self) -> np.ndarray:
+        """Each token's `Token.i`."""
+        return self.places - self.doc_starts[self.doc_numbers]
+
+    def token(self, position: int) -> Token:
+        return self.docs[self.doc_numbers[position]][self.doc_indices[position]]
+
+    def position(self, doc_numbers: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        """The position of each `Token.i`, or of the next token that is not whitespace."""
+        return np.searchsorted(self.places, self.doc_starts[doc_numbers] + indices)
+
+    def position_of(self, token: Token) -> np.ndarray:
+        """The position of a token of the first Doc, as an array of one."""
+        if token.is_space:
+            raise WordClassesError("Whitespace tokens have no features.")
+        return np.searchsorted(self.places, [token.i])
+
+    def text(self, position: int) -> str:
+        return self.docs[self.doc_numbers[position]].vocab.strings[int(self.orths[position])]
+
+    @cached_property
+    def heads(self) -> np.ndarray:
+        """Each token's head; OUTSIDE for a root, and for OUTSIDE itself."""
+        distances = self.column("HEAD").view(np.int64)
+        numbers = np.full(self.doc_starts[-1], OUTSIDE)
+        numbers[self.places] = np.arange(len(self))
+        return np.append(np.where(distances, numbers[self.places + distances], OUTSIDE), OUTSIDE)
+
+    @cached_property
+    def children(self) -> Ragged:
+        order = np.argsort(self.heads, kind="stable")
+        return Ragged(np.searchsorted(self.heads[order], np.arange(len(self) + 1)), order)

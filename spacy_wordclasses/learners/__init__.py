@@ -1,0 +1,1 @@
+"""Learners and decoders over sparse arrays. Nothing here knows spaCy."""

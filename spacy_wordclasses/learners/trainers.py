@@ -1,0 +1,182 @@
+"""Two ways to train a Network online. Both follow a gradient that the task works out."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from spacy_wordclasses.arrays import mix
+from spacy_wordclasses.jit import kernel
+from spacy_wordclasses.learners.network import Network, add_row, quantize, softmax, sum_rows
+from spacy_wordclasses.learners.rows import Rows
+
+# From scores, examples x outputs, to the loss and its gradient by those scores.
+Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+
+class Trainer(Protocol):
+    def learn(self, rows: Rows, loss: Loss) -> float: ...
+
+    def network(self) -> Network: ...
+
+
+def log_loss(gold: np.ndarray, allowed: np.ndarray | None = None) -> Loss:
+    """Softmax over all outputs, or over those `allowed`. A gold label of -1 teaches nothing."""
+
+    def loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
+        gradient = softmax(scores if allowed is None else np.where(allowed, scores, -np.inf))
+        cells = (np.arange(len(gold)), gold)
+        value = -np.log(gradient[cells][gold >= 0] + 1e-30).sum()
+        gradient[cells] -= 1
+        gradient[gold < 0] = 0
+        return float(value), gradient
+
+    return loss
+
+
+def mistakes(gold: np.ndarray, guesses: np.ndarray, outputs: int) -> tuple[float, np.ndarray]:
+    """The perceptron's loss and gradient. A gold label of -1 teaches nothing."""
+    wrong = np.flatnonzero((gold != guesses) & (gold >= 0))
+    gradient = np.zeros((len(gold), outputs), np.float32)
+    gradient[wrong, guesses[wrong]], gradient[wrong, gold[wrong]] = 1, -1
+    return float(len(wrong)), gradient
+
+
+@kernel
+def _perceptron_update(
+    rows: Rows, gradient: np.ndarray, weights: np.ndarray, dated: np.ndarray, step: int
+) -> None:
+    for i in range(len(gradient)):
+        for k in range(gradient.shape[1]):
+            if gradient[i, k]:
+                for entry in range(rows.starts[i], rows.ends[i]):
+                    change = gradient[i, k] * rows.values[entry]
+                    weights[rows.ids[entry], k] -= change
+                    dated[rows.ids[entry], k] -= step * change
+
+
+class Perceptron:
+    """The averaged perceptron (Collins 2002)."""
+
+    def __init__(self, features: int, outputs: int, start: Network | None = None) -> None:
+        shape = (features, outputs)
+        self.weights = np.zeros(shape, np.float32) if start is None else start.float_weights()
+        self._dated = np.zeros(shape, np.float32)  # each change times the steps before it
+        self._ones = np.ones(features, np.float32)
+        self._steps = 0
+
+    def scores(self, rows: Rows) -> np.ndarray:
+        return sum_rows(rows, self.weights, self._ones)
+
+    def correct(self, rows: Rows, gradient: np.ndarray) -> None:
+        _perceptron_update(rows, gradient, self.weights, self._dated, self._steps)
+
+    def learn(self, rows: Rows, loss: Loss) -> float:
+        value, gradient = loss(self.scores(rows))
+        self.correct(rows, gradient)
+        self._steps += 1
+        return value
+
+    def network(self) -> Network:
+        mean = self._dated * np.float32(-1 / max(self._steps, 1))
+        mean += self.weights
+        return Network.linear(mean, np.zeros(mean.shape[1]))
+
+
+@kernel
+def _drop(rows: Rows, rate: float, seed: int) -> Rows:
+    """The rows without a random share of their features, and the rest scaled up to match."""
+    starts, ends, size = np.empty_like(rows.starts), np.empty_like(rows.ends), 0
+    for i in range(len(starts)):
+        size += rows.ends[i] - rows.starts[i]
+    ids, values, size = np.empty(size, np.int32), np.empty(size, np.float32), 0
+    boost, limit = np.float32(1 / (1 - rate)), np.uint64(rate * 2**32)
+    for i in range(len(starts)):
+        starts[i] = size
+        for entry in range(rows.starts[i], rows.ends[i]):
+            ids[size], values[size] = rows.ids[entry], rows.values[entry] * boost
+            size += mix(np.uint64(seed), np.uint64(entry)) >> np.uint64(32) >= limit
+        ends[i] = size
+    return Rows(starts, ends, ids, values)
+
+
+@kernel
+def _adagrad_update(
+    rows: Rows, gradient: np.ndarray, weights: np.ndarray, squares: np.ndarray, rate: float
+) -> None:
+    """AdaGrad with one sum of squares for each feature. Examples that are right are skipped."""
+    for i in range(len(gradient)):
+        square = np.float32(0)
+        for k in range(gradient.shape[1]):
+            square += gradient[i, k] * gradient[i, k]
+        if square > 1e-5:
+            for entry in range(rows.starts[i], rows.ends[i]):
+                feature, value = rows.ids[entry], rows.values[entry]
+                squares[feature] += square * value * value
+                step = -np.float32(rate) * value / np.sqrt(squares[feature])
+                add_row(weights[feature], gradient[i], step)
+
+
+class Descent:
+    """AdaGrad with dropout, for a Network with a hidden layer, half of it rectified.
+
+    Args:
+        parts: Parts x outputs, ones and zeros. An output's weights are the sum of its parts', so
+            outputs that share a part learn from each other's examples.
+    """
+
+    def __init__(
+        self,
+        features: int,
+        parts: np.ndarray,
+        *,
+        width: int,
+        dropout: float,
+        rate: float,
+        rng: np.random.Generator,
+        start: Network | None = None,
+    ) -> None:
+        self._parts, self._dropout, self._rate, self._rng = (
+            parts.astype(np.float32),
+            dropout,
+            rate,
+            rng,
+        )
+        if start is None:
+            self._weights = np.zeros((features, width), np.float32)
+            self._floors = np.zeros(width, np.float32)
+            self._floors[: int(width * X["linear"])] = -np.inf
+            shape = (width + 1, len(parts))
+            self._output = rng.normal(0, X["init"], shape).astype(np.float32)
+            self._output[-1] = 0
+        else:
+            self._weights, self._floors = start.float_weights(), start.floors
+            whole = np.vstack([start.output, start.bias])
+            self._output = (whole @ np.linalg.pinv(self._parts)).astype(np.float32)
+        self._ones = np.ones(features, np.float32)
+        self._squares = np.full(features, X["eps"], np.float32)
+        self._output_squares = np.full(self._output.shape, X["oeps"], np.float32)
+        self._whole = self._output @ self._parts
+
+    def learn(self, rows: Rows, loss: Loss) -> float:
+        rows = _drop(rows, self._dropout, int(self._rng.integers(2**62)))
+        totals = sum_rows(rows, self._weights, self._ones)
+        gate = (totals >= self._floors) * np.float32(1 / (1 - X["hdrop"]))
+        gate *= self._rng.random(gate.shape, np.float32) >= X["hdrop"]
+        hidden = totals * gate
+        value, gradient = loss(hidden @ self._whole[:-1] + self._whole[-1])
+        gradient = gradient.astype(np.float32, copy=False)
+        _adagrad_update(
+            rows, gradient @ self._whole[:-1].T * gate, self._weights, self._squares, self._rate
+        )
+        change = np.vstack([hidden.T @ gradient, gradient.sum(axis=0)]) @ self._parts.T
+        self._output_squares += change * change
+        self._output -= np.float32(X["orate"]) * change / np.sqrt(self._output_squares)
+        self._whole = self._output @ self._parts
+        return value
+
+    def network(self) -> Network:
+        return Network(*quantize(self._weights), self._floors, self._whole[:-1], self._whole[-1])
+
+
+X = dict(linear=0.5, init=0.1, eps=0.1, oeps=0.1, hdrop=0.3, orate=0.03)

@@ -1,0 +1,70 @@
+"""The architecture `spacy_wordclasses.ClassEmbed.v1`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc
+from thinc.api import Dropout, Maxout, Model, chain, concatenate, with_array
+
+from spacy_wordclasses.annotation.annotator import find_models, find_rankings
+from spacy_wordclasses.classes.base import UNKNOWN
+from spacy_wordclasses.classes.loading import Model as Classes
+from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.tables import dense_rows
+
+
+def class_vectors(docs: Sequence[Doc], classes: Classes) -> np.ndarray:
+    """Tokens x 3K: square roots of the word's classes, its classes in context, and the Doc's mean."""
+    lengths = np.array([len(doc) for doc in docs])
+    texts = [token.text for doc in docs for token in doc]
+    found = {text: classes.any_case_row(text) for text in set(texts)}
+    rows = np.array([found[text] for text in texts], np.int64)
+    owners = np.repeat(np.arange(len(docs)), lengths)
+    words = np.flatnonzero([not text.isspace() for text in texts])
+    together = owners[words[:-1]] == owners[words[1:]]
+    first, second = words[:-1][together], words[1:][together]
+    left, right = np.full((2, len(rows)), UNKNOWN)
+    left[second], right[first] = rows[first], rows[second]
+    own = np.sqrt(dense_rows(classes.word_table, rows))
+    means = np.stack(
+        [part.sum(axis=0) / max(len(part), 1) for part in np.split(own, np.cumsum(lengths)[:-1])]
+    )
+    return np.hstack([own, np.sqrt(classes.context_probs(left, rows, right)), means[owners]])
+
+
+def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Any], Callable[..., Any]]:
+    if not docs:
+        return [], lambda gradient: []
+    found = find_models(docs[0], model.attrs["origins"])
+    vectors = model.ops.asarray2f(np.hstack([class_vectors(docs, c) for c in found.values()]))
+    ends = np.cumsum([len(doc) for doc in docs]).tolist()
+    return [
+        vectors[end - len(doc) : end] for doc, end in zip(docs, ends, strict=True)
+    ], lambda _: []
+
+
+def _init(model: Model, X: list[Doc] | None = None, Y: Any = None) -> None:
+    if not X:
+        raise WordClassesError("ClassEmbed needs example Docs when it is initialized.")
+    found = {prefix: find_rankings(X[0], prefix).model for prefix in model.attrs["prefixes"]}
+    model.attrs["origins"] = {prefix: classes.origin for prefix, classes in found.items()}
+
+
+def build_class_embed(width: int, prefixes: list[str], embed: Model | None) -> Model:
+    """Docs to token vectors, from the annotators `prefixes` and, if given, the layer `embed`."""
+    if not prefixes:
+        raise WordClassesError(
+            'ClassEmbed needs the prefix of an annotator, as in classes = ["lda"].'
+        )
+    read: Model = Model(
+        "word_classes", _forward, init=_init, attrs={"prefixes": prefixes, "origins": {}}
+    )
+    classes: Model = chain(
+        read, with_array(chain(Dropout(0.0), Maxout(width, nP=2, normalize=True)))
+    )
+    if embed is None:
+        return classes
+    return chain(
+        concatenate(embed, classes), with_array(Maxout(width, nP=3, dropout=0.0, normalize=True))
+    )

@@ -1,0 +1,216 @@
+"""The entry points. Every `spacy.blank()` imports this module, so it imports nothing of ours."""
+
+from typing import Any
+
+from spacy.language import Language
+from spacy.util import registry
+
+_RANKINGS = (
+    "classes",
+    "probs",
+    "left_classes",
+    "right_classes",
+    "context_classes",
+    "context_probs",
+)
+
+
+def _extensions(prefix: str, *more: str) -> list[str]:
+    return [f"token._.{prefix}_{name}" for name in (*_RANKINGS, "class", *more)]
+
+
+@Language.factory(
+    "lda_wordclasses",
+    default_config={"classes": None, "prefix": "lda", "top_n": 5},
+    assigns=_extensions("lda"),
+)
+def make_lda_annotator(
+    nlp: Language, name: str, classes: str | None, prefix: str, top_n: int
+) -> Any:
+    from spacy_wordclasses.pipeline.annotators import WordClassAnnotator
+
+    return WordClassAnnotator(nlp, "lda", classes=classes, prefix=prefix, top_n=top_n)
+
+
+@Language.factory(
+    "brown_wordclasses",
+    default_config={"classes": None, "prefix": "brown", "top_n": 5, "set_cluster": False},
+    assigns=_extensions("brown", "path"),
+)
+def make_brown_annotator(
+    nlp: Language, name: str, classes: str | None, prefix: str, top_n: int, set_cluster: bool
+) -> Any:
+    from spacy_wordclasses.pipeline.annotators import WordClassAnnotator
+
+    return WordClassAnnotator(
+        nlp, "brown", classes=classes, prefix=prefix, top_n=top_n, set_cluster=set_cluster
+    )
+
+
+@Language.factory(
+    "wordclass_ner",
+    default_config={
+        "classes": None,
+        "features": None,
+        "learner": "crf",
+        "width": 128,
+        "dropout": 0.3,
+        "threshold": 0.25,
+    },
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.ner_confidence"],
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+)
+def make_ner(
+    nlp: Language,
+    name: str,
+    classes: list[str] | None,
+    features: list[str] | None,
+    learner: str,
+    width: int,
+    dropout: float,
+    threshold: float,
+) -> Any:
+    from spacy_wordclasses.pipeline.ner import EntityRecognizer
+
+    return EntityRecognizer(
+        name,
+        classes=classes,
+        features=features,
+        learner=learner,
+        width=width,
+        dropout=dropout,
+        threshold=threshold,
+    )
+
+
+@Language.factory(
+    "wordclass_morphologizer",
+    default_config={
+        "classes": None,
+        "features": None,
+        "lemma_features": None,
+        "learner": "network",
+        "width": 128,
+        "dropout": 0.3,
+        "beam": 3,
+        "overwrite": False,
+    },
+    assigns=["token.pos", "token.tag", "token.morph", "token.lemma", "token._.morph_confidence"],
+    default_score_weights={
+        "joint_acc": 1.0,
+        "full_tag_acc": 0.0,
+        "lemma_acc": 0.0,
+        "pos_acc": None,
+        "tag_acc": None,
+        "morph_acc": None,
+        "joint_per_type": None,
+    },
+)
+def make_morphologizer(
+    nlp: Language,
+    name: str,
+    classes: list[str] | None,
+    features: list[str] | None,
+    lemma_features: list[str] | None,
+    learner: str,
+    width: int,
+    dropout: float,
+    beam: int,
+    overwrite: bool,
+) -> Any:
+    from spacy_wordclasses.pipeline.morphologizer import Morphologizer
+
+    return Morphologizer(
+        name,
+        classes=classes,
+        features=features,
+        lemma_features=lemma_features,
+        learner=learner,
+        width=width,
+        dropout=dropout,
+        beam=beam,
+        overwrite=overwrite,
+    )
+
+
+@Language.factory(
+    "wordclass_relations",
+    default_config={"classes": None, "features": None, "learner": "network"},
+    requires=["doc.ents"],
+    assigns=["doc._.relations"],
+    default_score_weights={
+        "rel_macro_f": 1.0,
+        "rel_micro_p": 0.0,
+        "rel_micro_r": 0.0,
+        "rel_micro_f": None,
+        "rel_per_type": None,
+    },
+)
+def make_relations(
+    nlp: Language, name: str, classes: list[str] | None, features: list[str] | None, learner: str
+) -> Any:
+    from spacy_wordclasses.pipeline.relations import RelationClassifier
+
+    return RelationClassifier(name, classes=classes, features=features, learner=learner)
+
+
+@Language.factory(
+    "word_predictor",
+    default_config={
+        "classes": None,
+        "features": None,
+        "parsed_features": None,
+        "learner": "network",
+        "target": "lower",
+        "pos": None,
+        "min_count": 50,
+        "sets": "pairs",
+        "train_sets": None,
+        "margin": 0.9,
+    },
+    assigns=["token._.predicted_words", "doc.spans"],
+    default_score_weights={"word_acc": 1.0, "word_error_rate": 0.0, "word_per_type": None},
+)
+def make_word_predictor(
+    nlp: Language,
+    name: str,
+    classes: list[str] | None,
+    features: list[str] | None,
+    parsed_features: list[str] | None,
+    learner: str,
+    target: str,
+    pos: str | None,
+    min_count: int,
+    sets: str | list[list[str]],
+    train_sets: str | list[list[str]] | None,
+    margin: float,
+) -> Any:
+    from spacy_wordclasses.pipeline.word_predictor import WordPredictor
+
+    return WordPredictor(
+        name,
+        classes=classes,
+        features=features,
+        parsed_features=parsed_features,
+        learner=learner,
+        target=target,
+        pos=pos,
+        min_count=min_count,
+        sets=sets,
+        train_sets=train_sets,
+        margin=margin,
+    )
+
+
+@registry.architectures("spacy_wordclasses.ClassEmbed.v1")
+def make_class_embed(width: int, classes: list[str] = ["lda"], embed: Any = None) -> Any:  # noqa: B006
+    from spacy_wordclasses.pipeline.class_embed import build_class_embed
+
+    return build_class_embed(width, classes, embed)
+
+
+@registry.readers("spacy_wordclasses.Corpus.v1")
+def make_corpus(path: str | None, labelled: bool = True, limit: int = 0) -> Any:
+    from spacy_wordclasses.pipeline.readers import Corpus
+
+    return Corpus(path, labelled=labelled, limit=limit)

@@ -1,0 +1,185 @@
+"""The component `wordclass_ner`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.scorer import get_ner_prf
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from spacy_wordclasses.archive import Archive
+from spacy_wordclasses.arrays import KeyIndex
+from spacy_wordclasses.errors import check_choice, check_range
+from spacy_wordclasses.features.extractor import frequent_keys
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.features.values import key_of
+from spacy_wordclasses.learners import entities, segments
+from spacy_wordclasses.learners.entities import MISSING, NONE, Found
+from spacy_wordclasses.learners.network import Network
+from spacy_wordclasses.learners.trainers import Descent, Perceptron, X
+from spacy_wordclasses.pipeline.task import TaskComponent, token_batches, token_scopes
+
+_IOB_INSIDE, _IOB_OUTSIDE, _IOB_BEGIN = 1, 2, 3
+X.update(mb=128, rate=0.3, minc=2)
+
+
+class EntityRecognizer(TaskComponent):
+    """Adds entities to `doc.ents`, each with `ent._.ner_confidence`."""
+
+    task = "ner"
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        classes: Sequence[str] | None,
+        features: Sequence[str] | None,
+        learner: str,
+        width: int,
+        dropout: float,
+        threshold: float,
+    ) -> None:
+        super().__init__(name, classes, features=features)
+        check_choice("learner", learner, ("crf", "perceptron"))
+        check_range("threshold", threshold, 0.01, 1)
+        self.learner, self.width, self.dropout, self.threshold = learner, width, dropout, threshold
+        self.labels: tuple[str, ...] = ()
+        self._trainer: Descent | Perceptron | None = None
+
+    @staticmethod
+    def register_extensions() -> None:
+        Span.set_extension("ner_confidence", default=None, force=True)
+
+    @property
+    def _outputs(self) -> int:
+        n = len(self.labels)
+        return n + segments.EXTRA_COLUMNS if self.learner == "crf" else 2 * n + 1
+
+    def _prepare(self, docs: list[Doc], nlp: Language | None) -> None:
+        self.labels = tuple(sorted({ent.label_ for doc in docs for ent in doc.ents}))
+        self._check_labels(self.labels, "entity labels")
+        extractor = self.extractors["features"]
+        scopes = (s for b in token_batches(docs) for s in token_scopes(self._scope(Tokens(b))))
+        keys = (keys for scope in scopes for keys in extractor.keys(scope))
+        self._index = frequent_keys(keys, X["minc"] if self.learner == "crf" else 1)
+        if self.learner == "perceptron":  # real keys are odd, so even ones can hold the transitions
+            reserved = 2 * np.arange(self._outputs + 1, dtype=np.uint64)
+            self._index = KeyIndex(np.append(reserved, self._index.keys()))
+        self._trainer = self._new_trainer(None)
+
+    def _new_trainer(self, start: Network | None) -> Descent | Perceptron:
+        if self.learner == "perceptron":
+            return Perceptron(len(self._index), self._outputs, start)
+        groups = [re.split("[-:/_.]", label)[0] for label in self.labels]
+        shared = [[group == other for other in groups] for group in sorted(set(groups))]
+        shared = np.pad([*shared, [True] * len(groups)], [(0, 0), (0, segments.EXTRA_COLUMNS)])
+        parts = np.vstack([np.eye(self._outputs), shared[shared.sum(axis=1) > 1]])
+        return Descent(
+            len(self._index),
+            parts,
+            width=self.width,
+            dropout=self.dropout,
+            rate=X["rate"],
+            rng=self._rng,
+            start=start,
+        )
+
+    def _gold(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+        """Each token's type, and whether it begins an entity. Labels not known are MISSING."""
+        iob, labels = tokens.column("ENT_IOB"), tokens.column("ENT_TYPE")
+        known = KeyIndex(np.array([key_of(label) for label in self.labels], np.uint64))
+        types = known.find(labels)
+        types = np.where(
+            (iob == _IOB_OUTSIDE) | ((iob > 0) & (labels == 0)),
+            NONE,
+            np.where(types < 0, MISSING, types),
+        )
+        begins = (iob == _IOB_BEGIN) | (types != np.roll(types, 1))
+        begins[tokens.sequence_offsets[:-1]] = True
+        return types, begins & (types >= 0)
+
+    def _learn(self, docs: list[Doc]) -> float:
+        trainer = self._trainer = self._trainer or self._new_trainer(self._network)
+        loss, n_types = 0.0, len(self.labels)
+        for batch in token_batches(docs):
+            tokens = Tokens(batch)
+            rows = self.extractors["features"].rows(self._scope(tokens), self._index)
+            types, begins = self._gold(tokens)
+            offsets = tokens.sequence_offsets
+            if isinstance(trainer, Perceptron):
+                allowed = entities.allowed_tags(types, begins, n_types)
+                for start, end in pairwise(offsets):
+                    part = slice(start, end)
+                    loss += entities.learn_tags(trainer, rows.pick(part), allowed[part])
+                continue
+            allowed = entities.allowed_potentials(types, begins, n_types)
+            cuts = np.flatnonzero(np.diff(offsets[:-1] // X["mb"], prepend=-1, append=-1))
+            for first, last in pairwise(cuts):
+                part, within = slice(offsets[first], offsets[last]), offsets[first : last + 1]
+                loss += trainer.learn(
+                    rows.pick(part),
+                    partial(
+                        segments.segment_loss, allowed=allowed[part], offsets=within - within[0]
+                    ),
+                )
+        return loss
+
+    def _finish(self) -> None:
+        assert self._trainer
+        self._network = self._trainer.network()
+
+    def _find(self, tokens: Tokens) -> Found:
+        extractor, scope = self.extractors["features"], self._scope(tokens)
+        parts = [self._network.scores(extractor.rows(s, self._index)) for s in token_scopes(scope)]
+        scores, offsets = np.concatenate(parts), tokens.sequence_offsets
+        free = tokens.column("ENT_IOB") % 2 == 0
+        if self.learner == "perceptron":
+            return entities.decode_tags(self._network, scores, free, offsets)
+        potentials = segments.to_potentials(scores)
+        potentials[~free, : len(self.labels)] = 0
+        spans, probs = segments.likely_segments(potentials, offsets, self.threshold)
+        confidences = probs.max(axis=1)
+        likely = np.flatnonzero(confidences >= self.threshold)
+        kept = likely[segments.without_overlaps(spans[likely], confidences[likely])]
+        return Found(spans[kept], probs[kept].argmax(axis=1), confidences[kept])
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        tokens = Tokens(docs)
+        ents: list[list[Span]] = [[] for _ in docs]
+        if len(tokens):
+            spans, types, confidences = self._find(tokens)
+            columns = (
+                tokens.doc_numbers[spans[:, 0]],
+                tokens.doc_indices[spans[:, 0]],
+                tokens.doc_indices[spans[:, 1] - 1] + 1,
+                types,
+                np.minimum(confidences, 1),
+            )
+            for number, start, end, label, confidence in zip(
+                *map(np.ndarray.tolist, columns), strict=True
+            ):
+                doc = docs[number]
+                span = Span(doc, start, end, self.labels[label])
+                doc.user_data["._.", "ner_confidence", span.start_char, span.end_char] = confidence
+                ents[number].append(span)
+        for doc, found in zip(docs, ents, strict=True):
+            doc.set_ents([*doc.ents, *found], default="outside")
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        return get_ner_prf(examples)
+
+    def _fill(self, archive: Archive) -> None:
+        archive.meta |= {"labels": self.labels, "learner": self.learner}
+        archive.arrays["keys"] = self._index.keys()
+        self._network.fill(archive, "network")
+
+    def _read(self, archive: Archive) -> None:
+        self.labels, self.learner = tuple(archive.strings("labels")), archive.meta["learner"]
+        self._index = KeyIndex(archive.arrays["keys"])
+        self._network = Network.read(archive, "network", len(self._index), self._outputs)
+        self._trainer = None

@@ -1,0 +1,79 @@
+"""Full morphological tags: a POS, a fine-grained tag and features, predicted as one."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from spacy.vocab import Vocab
+
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.features.values import key_of
+
+ATTRIBUTES = ("POS", "TAG", "MORPH")
+
+
+def _id_rows(tokens: Tokens) -> Iterable[tuple[int, ...]]:
+    return zip(*(tokens.column(name).tolist() for name in ATTRIBUTES), strict=True)
+
+
+def _parts(pos: str, tag: str, morph: str) -> set[str]:
+    """What a full tag can have in common with others."""
+    features = morph.split("|")
+    pieces = re.split(r"[-_.:+|]", tag)
+    parts = {f"pos {pos}", f"tag {tag}", *features, *(f"{pos} {feature}" for feature in features)}
+    parts |= {f"begins {tag[:size]}" for size in (1, 2, 3)} | {f"has {piece}" for piece in pieces}
+    if len(pieces) == 1:  # perhaps positional, as "ncms000" is
+        parts |= {f"{tag[0]} {place} {char}" for place, char in enumerate(tag)}
+        parts |= {f"pair {tag[place : place + 2]}" for place in range(2, len(tag) - 1)}
+    return parts
+
+
+class TagSet:
+    """The full tags of the training data. An attribute that the data lacks is "".
+
+    Attributes:
+        coarse: A number for each tag's POS, or else its first letter; and last, one for tag -1.
+    """
+
+    def __init__(self, tags: Sequence[Sequence[str]]) -> None:
+        self.tags = [tuple(tag) for tag in tags]
+        self._ids = np.array([list(map(key_of, tag)) for tag in self.tags], np.uint64)
+        self._numbers = {tuple(ids): number for number, ids in enumerate(self._ids.tolist())}
+        names = [pos or tag[:1] for pos, tag, _ in self.tags]
+        self.coarse = np.append(np.unique(names, return_inverse=True)[1], len(set(names)))
+
+    @classmethod
+    def of(cls, batches: list[Tokens]) -> "TagSet":
+        strings = batches[0].docs[0].vocab.strings
+        found = {row for tokens in batches for row in _id_rows(tokens)}
+        tags = {tuple(strings[key] for key in row) for row in found} - {("", "", ""), ("", "", "_")}
+        if not tags and any(tokens.column("LEMMA").any() for tokens in batches):
+            tags = {("", "", "")}
+        return cls(sorted(tags))
+
+    def find(self, tokens: Tokens) -> np.ndarray:
+        """Each token's tag, or -1 if it has none or a new one."""
+        if not self._ids.any():
+            return np.zeros(len(tokens), np.int64)
+        return np.array([self._numbers.get(row, -1) for row in _id_rows(tokens)], np.int64)
+
+    def parts(self) -> np.ndarray:
+        """Parts x tags: each tag by itself, and what some tags share."""
+        owners: dict[str, list[int]] = {}
+        for number, tag in enumerate(self.tags):
+            for part in _parts(*tag):
+                owners.setdefault(part, []).append(number)
+        groups = sorted({tuple(group) for group in owners.values() if len(group) > 1})
+        shared = np.zeros((len(groups), len(self.tags)))
+        for row, group in enumerate(groups):
+            shared[row, group] = 1
+        return np.vstack([np.eye(len(self.tags)), shared])
+
+    def values(self, vocab: Vocab, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        """The ids to write to a Doc for these tags, by attribute."""
+        for number in set(numbers.tolist()):
+            _, tag, morph = self.tags[number]
+            vocab.strings.add(tag)
+            vocab.morphology.add(morph)
+        columns = zip(ATTRIBUTES, self._ids.T, strict=True)
+        return {name: ids[numbers] for name, ids in columns if ids.any()}

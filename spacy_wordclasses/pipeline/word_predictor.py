@@ -1,0 +1,284 @@
+"""The component `word_predictor`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, islice
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc, Span, Token
+from spacy.training import Example
+
+from spacy_wordclasses.archive import Archive, require
+from spacy_wordclasses.arrays import KeyIndex
+from spacy_wordclasses.errors import WordClassesError, check_choice, check_range
+from spacy_wordclasses.features.extractor import Extractor
+from spacy_wordclasses.features.predicates import plain
+from spacy_wordclasses.features.scope import Scope
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.features.values import key_of
+from spacy_wordclasses.learners import snow
+from spacy_wordclasses.learners.classifiers import fit_network
+from spacy_wordclasses.learners.network import Network, softmax
+from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.learners.trainers import Descent, X
+from spacy_wordclasses.learners.trigram import Backoff
+from spacy_wordclasses.pipeline.confusion_sets import Sets, make_sets, resolve, rival_table
+from spacy_wordclasses.pipeline.scoring import accuracy_by_label
+from spacy_wordclasses.pipeline.task import BatchComponent, token_batches, token_scopes
+from spacy_wordclasses.progress import log
+
+Scorer = Network | snow.Links | Backoff
+Ranking = list[tuple[str, float]]
+
+LEARNERS: dict[str, type[Scorer]] = {
+    "network": Network,
+    "winnow": snow.Links,
+    "naive_bayes": snow.Links,
+    "majority": snow.Links,
+    "trigram": Backoff,
+}
+_FIXED_TEMPLATES = {"majority": [], "trigram": ["lower[-1]", "lower[-2] & lower[-1]"]}
+_BATCH_TOKENS = 40_000  # few tokens are targets
+X.update(pw=128, pdrop=0.3, prate=0.3, pep=4, pb=256, pminc=2)
+
+
+def _key(token_start: int) -> tuple[str, str, int, None]:
+    return ("._.", "predicted_words", token_start, None)
+
+
+def _predicted_words(token: Token) -> Ranking:
+    return [(word, score) for word, score in token.doc.user_data.get(_key(token.idx), ())]  # type: ignore[call-overload]
+
+
+class WordPredictor(BatchComponent):
+    """Ranks the words of a confusion set for a place in the text, without seeing the word there.
+
+    It has a model over `features`. If its training data has what `parsed_features` need, it has a
+    second one over both lists, which it uses for Docs that have the same.
+    """
+
+    task = "prediction"
+    hide_focus = True
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        classes: Sequence[str] | None,
+        features: Sequence[str] | None,
+        parsed_features: Sequence[str] | None,
+        learner: str,
+        target: str,
+        pos: str | None,
+        min_count: int,
+        sets: Sets,
+        train_sets: Sets | None,
+        margin: float,
+    ) -> None:
+        check_choice("learner", learner, LEARNERS)
+        check_choice("target", target, ("lower", "lemma"))
+        check_range("margin", margin, 0, 1)
+        if learner in _FIXED_TEMPLATES:
+            classes, features, parsed_features = [], _FIXED_TEMPLATES[learner], []
+        super().__init__(name, classes, features=features, parsed_features=parsed_features)
+        self.learner, self.target, self.pos, self.margin = learner, target, pos, margin
+        self._min_count, self._sets, self._train_sets = min_count, sets, train_sets
+        self.labels: tuple[str, ...] = ()
+        self._models: dict[str, tuple[KeyIndex, Scorer]] = {}
+
+    @staticmethod
+    def register_extensions() -> None:
+        Token.set_extension("predicted_words", getter=_predicted_words, force=True)
+
+    def _spell(self, word: str) -> str:
+        return plain(word).lower() if self.target == "lower" else plain(word)
+
+    def _words(self, tokens: Tokens) -> tuple[list[str], np.ndarray]:
+        """The distinct words that could be targets, and each token's place among them, or -1."""
+        keys = tokens.column("LOWER")
+        if self.target == "lemma":
+            keys = np.where(tokens.column("LEMMA") != 0, tokens.column("LEMMA"), keys)
+        eligible = np.ones(len(tokens), bool)
+        if self.pos:
+            eligible = np.isin(tokens.column("POS"), np.array([0, key_of(self.pos)], np.uint64))
+        distinct, spread = np.unique(keys[eligible], return_inverse=True)
+        places, strings = np.full(len(tokens), -1), tokens.docs[0].vocab.strings
+        places[eligible] = spread
+        return [self._spell(strings[key]) for key in distinct.tolist()], places
+
+    def _targets(self, tokens: Tokens) -> np.ndarray:
+        """Each token's number in `labels`, or -1."""
+        words, places = self._words(tokens)
+        return np.array([*(self._numbers.get(word, -1) for word in words), -1])[places]
+
+    def _set_labels(self, labels: Sequence[str]) -> None:
+        self.labels = tuple(labels)
+        self._numbers = {word: number for number, word in enumerate(labels)}
+
+    def _table(self, sets: Sets) -> np.ndarray:
+        made = make_sets(resolve(sets), self.labels)
+        return rival_table([list(map(self._spell, words)) for words in made], self.labels)
+
+    def use_sets(self, sets: Sets) -> None:
+        """Change the sets that prediction and scoring use. Words not trained on are left out."""
+        self._rivals = self._table(sets)
+
+    def _survey(self, docs: list[Doc]) -> None:
+        for needed, attribute in ((self.target == "lemma", "LEMMA"), (self.pos, "POS")):
+            if needed and not any(doc.has_annotation(attribute) for doc in docs):
+                raise WordClassesError(
+                    f"{self.name}'s training data has no {attribute}. For raw text, set target ="
+                    ' "lower" and pos = null.'
+                )
+        counts: Counter[str] = Counter()
+        for batch in token_batches(docs, size=_BATCH_TOKENS):
+            words, places = self._words(Tokens(batch, guess_sentences=False))
+            for word, count in zip(words, np.bincount(places[places >= 0]).tolist(), strict=True):
+                counts[word] += count
+        sets = resolve(self._sets)
+        if isinstance(sets, str):
+            frequent = (word for word, count in counts.items() if count >= self._min_count)
+            targets = {word for word in frequent if self.pos or word.isalpha()}
+        else:
+            targets = {self._spell(word) for words in sets for word in words}
+            if unseen := sorted(targets - counts.keys()):
+                log.warning(f"{self.name} has no training examples of: {', '.join(unseen)}.")
+        self._set_labels(sorted(targets, key=lambda word: (-counts[word], word)))
+        self._check_labels(self.labels, f"targets (words seen min_count = {self._min_count} times)")
+        self.use_sets(sets)
+        self._train_rivals = self._table(self._train_sets or sets)
+        texts = self.extractors["features"].texts + self.extractors["parsed_features"].texts
+        both = Extractor(texts, hide_focus=True)
+        if both.texts == self.extractors["features"].texts or not any(map(both.suits, docs)):
+            del self.extractors["parsed_features"]
+        else:
+            self.extractors["parsed_features"] = both
+
+    def _examples_of(self, docs: list[Doc], setting: str) -> Iterator[tuple[Scope, np.ndarray]]:
+        """The targets in `docs`, in parts, with their true numbers."""
+        for batch in token_batches(docs, size=_BATCH_TOKENS):
+            tokens = Tokens(batch, guess_sentences=False)
+            targets = self._targets(tokens)
+            if len(focus := np.flatnonzero(targets >= 0)):
+                for scope in token_scopes(self._scope(tokens, setting).at(focus)):
+                    yield scope, targets[scope.focus]
+
+    def _fit(self, docs: list[Doc]) -> None:
+        for setting, extractor in self.extractors.items():
+            usable = docs if setting == "features" else list(filter(extractor.suits, docs))
+            parts = list(self._examples_of(usable, setting))
+            least = X["pminc"] if self.learner == "network" else 1
+            index, rows = extractor.training_rows([scope for scope, _ in parts], least)
+            labels = np.concatenate([np.zeros(0, np.int64), *(gold for _, gold in parts)])
+            self._models[setting] = index, self._train(rows, labels, len(index))
+
+    def _train(self, rows: Rows, labels: np.ndarray, features: int) -> Scorer:
+        targets, rivals = len(self.labels), self._train_rivals
+        if self.learner == "majority":
+            return snow.fit_majority(labels, features, targets)
+        if self.learner == "naive_bayes":
+            return snow.fit_naive_bayes(rows, labels, features, targets)
+        if self.learner == "trigram":
+            return Backoff.fit(rows, labels, features, targets)
+        if self.learner == "winnow":
+            return snow.fit_winnow(rows, labels, features, rivals)
+        trainer = Descent(
+            features,
+            np.eye(targets),
+            width=X["pw"],
+            dropout=X["pdrop"],
+            rate=X["prate"],
+            rng=self._rng,
+        )
+        return fit_network(
+            trainer, rows, labels, epochs=X["pep"], batch=X["pb"], rng=self._rng, rivals=rivals
+        )
+
+    def _setting(self, doc: Doc) -> str:
+        parsed = self.extractors.get("parsed_features")
+        return "parsed_features" if parsed and parsed.suits(doc) else "features"
+
+    def _scores(self, scope: Scope, setting: str) -> np.ndarray:
+        index, scorer = self._models[setting]
+        return scorer.scores(self.extractors[setting].rows(scope, index))
+
+    def rank(self, token: Token, candidates: Iterable[str]) -> Ranking:
+        """The candidates for the token's place, best first, with scores that sum to 1.
+
+        The token's own text plays no part. A candidate that is not a target scores 0.
+        """
+        self._settle()
+        tokens, setting = Tokens([token.doc], guess_sentences=False), self._setting(token.doc)
+        scores = self._scores(self._scope(tokens, setting).at(tokens.position_of(token)), setting)
+        words = list(dict.fromkeys(candidates))
+        numbers = np.array([self._numbers.get(self._spell(word), -1) for word in words], np.int64)
+        probs = np.zeros(len(words))
+        if (known := numbers >= 0).any():
+            probs[known] = softmax(scores[:, numbers[known]].astype(float))[0]
+        return sorted(zip(words, probs.tolist(), strict=True), key=lambda pair: -pair[1])
+
+    @property
+    def uses_parse(self) -> bool:
+        return "parsed_features" in self.extractors
+
+    def predict(
+        self, docs: list[Doc], *, parse: bool = True
+    ) -> Iterator[tuple[Token, str, Ranking]]:
+        """Each target token, the target that it is, and the ranking of its confusion set."""
+        self._settle()
+        settings = [self._setting(doc) if parse else "features" for doc in docs]
+        for setting in self.extractors:
+            suited = list(compress(docs, (own == setting for own in settings)))
+            for scope, gold in self._examples_of(suited, setting):
+                allowed = self._rivals[gold]
+                probs = softmax(np.where(allowed, self._scores(scope, setting), -np.inf))
+                rows, words = np.nonzero(allowed)
+                order = np.lexsort((-probs[rows, words], rows))
+                names = map(self.labels.__getitem__, words[order].tolist())
+                ranked = zip(names, probs[rows, words][order].tolist(), strict=True)
+                cases = (scope.focus.tolist(), gold.tolist(), allowed.sum(axis=1).tolist())
+                for position, own, size in zip(*cases, strict=True):
+                    yield scope.tokens.token(position), self.labels[own], list(islice(ranked, size))
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        for doc in docs:
+            doc.spans["confusions"] = []
+        for token, own, ranking in self.predict(docs):
+            doc, (best, score) = token.doc, ranking[0]
+            doc.user_data[_key(token.idx)] = ranking  # type: ignore[index]
+            if score - dict(ranking)[own] > self.margin:
+                doc.spans["confusions"].append(Span(doc, token.i, token.i + 1, label=best))
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """Scored on the true tokens and parse, over the targets that have a rival."""
+        found = self.predict([example.reference for example in examples])
+        tally = Counter(
+            (own, ranking[0][0] == own) for _, own, ranking in found if len(ranking) > 1
+        )
+        if not tally:
+            return dict.fromkeys(("word_acc", "word_error_rate", "word_per_type"))
+        accuracy = sum(n for (_, right), n in tally.items() if right) / tally.total()
+        per_type = accuracy_by_label(tally)
+        return {"word_acc": accuracy, "word_error_rate": 1 - accuracy, "word_per_type": per_type}
+
+    def _fill(self, archive: Archive) -> None:
+        archive.meta |= {"labels": self.labels, "learner": self.learner}
+        archive.meta |= {"target": self.target, "pos": self.pos}
+        archive.arrays |= {"rivals": self._rivals, "train_rivals": self._train_rivals}
+        for setting, (index, scorer) in self._models.items():
+            archive.arrays[f"{setting}.keys"] = index.keys()
+            scorer.fill(archive, setting)
+
+    def _read(self, archive: Archive) -> None:
+        self._set_labels(archive.strings("labels"))
+        self.learner, self.target, self.pos = (
+            archive.meta[k] for k in ("learner", "target", "pos")
+        )
+        self._rivals, self._train_rivals = archive.arrays["rivals"], archive.arrays["train_rivals"]
+        targets, self._models = len(self.labels), {}
+        require(self._rivals.shape == self._train_rivals.shape == (targets, targets), "sets")
+        for setting in archive.meta["templates"]:
+            index = KeyIndex(archive.arrays[f"{setting}.keys"])
+            scorer = LEARNERS[self.learner].read(archive, setting, len(index), targets)
+            self._models[setting] = index, scorer
