@@ -64,9 +64,9 @@ def count_on_cluster(files: list[Path], counter: Counter, scheduler: str) -> Cou
             client.wait_for_workers(1, timeout=_WAIT_SECONDS)
             shards = make_shards(files, sum(client.nthreads().values()))
             each = replace(counter, topical=False, min_count=1, threads=1)
-            table = _run(client, shards, each)
-            if counter.topical:  # which needs the whole corpus's word ranks first
-                table = _run(client, shards, replace(each, topical=TopicalWords.of(table.words)))
-            return table
+            topical = counter.topical
+            if topical is True:  # which needs the whole corpus's word ranks first
+                topical = TopicalWords.of(_run(client, shards, each).words)
+            return _run(client, shards, replace(each, topical=topical))
     except (OSError, CancelledError, KilledWorker) as error:
         raise WordClassesError(f"Counting on the cluster at {scheduler} failed: {error}") from error

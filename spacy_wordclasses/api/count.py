@@ -87,6 +87,7 @@ def count(
     threads: int | None = None,
     memory: float | None = None,
     scheduler: str | None = None,
+    _topical_words: TopicalWords | None = None,
 ) -> CountTable:
     """Count words and their contexts. Saved count tables among the files are merged in.
 
@@ -104,7 +105,7 @@ def count(
     kinds = context_kinds(contexts)
     counter = Counter(
         None if pretokenized else lang,
-        "topical" in kinds,
+        _topical_words or "topical" in kinds,
         min_count,
         limits.thread_count(threads),
         memory,
@@ -168,5 +169,8 @@ def count_for(
     model: Model, corpus: Corpus, *, lang: str | None = None, **options: Any
 ) -> CountTable:
     """Count as the model's own corpus was counted."""
-    kinds = kinds_of(model) if isinstance(model, LDAClasses) else ["neighbours"]
-    return count(corpus, lang=lang or model.lang or "en", contexts=kinds, **options)
+    if isinstance(model, LDAClasses):
+        options["contexts"] = kinds_of(model)
+        if topical := model.context_names.get("topical"):
+            options["_topical_words"] = TopicalWords(model.skipped, topical)
+    return count(corpus, lang=lang or model.lang or "en", **options)

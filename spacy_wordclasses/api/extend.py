@@ -41,6 +41,7 @@ def _extend_lda(model: LDAClasses, table: CountTable, new: np.ndarray) -> LDACla
         alpha=model.alpha,
         beta=model.beta,
         weighting=model.weighting,
+        skipped=model.skipped,
         **_grown(model, table, new),
     )
 

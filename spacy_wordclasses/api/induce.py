@@ -13,6 +13,7 @@ from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.errors import WordClassesError, check_choice, check_range
 from spacy_wordclasses.induction.brown import brown_memory, fit_brown
 from spacy_wordclasses.induction.cells import WEIGHTINGS, context_cells, weighted, without_rare
+from spacy_wordclasses.induction.counting import skipped_words
 from spacy_wordclasses.induction.counts import FULL_SIZE, CountTable
 from spacy_wordclasses.induction.lda import ALPHA, BETA, fit_lda, lda_memory
 from spacy_wordclasses.outputs import PathLike
@@ -102,6 +103,7 @@ def induce_lda(
         corpus, contexts=kinds, min_count=min_count, threads=threads, memory=memory, **counting
     )
     names, cells = context_cells(table, kinds)
+    skipped = skipped_words(table) if "topical" in kinds else []
     table = replace(table, bigrams=None, contexts={})  # only its words are still needed
     words, counts = table.words, table.counts
     if min_bigram > 1:
@@ -121,8 +123,10 @@ def induce_lda(
         threads=limits.thread_count(threads),
         checkpoint=checkpoint,
     )
-    settings = {"alpha": ALPHA, "beta": BETA, "weighting": weighting, "lang": table.lang}
-    return LDAClasses(words, counts, word_classes, names, context_classes, **settings)
+    settings = {"alpha": ALPHA, "beta": BETA, "weighting": weighting, "skipped": skipped}
+    return LDAClasses(
+        words, counts, word_classes, names, context_classes, lang=table.lang, **settings
+    )
 
 
 def induce_brown(

@@ -7,20 +7,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from spacy_wordclasses import limits
-from spacy_wordclasses.archive import Archive, require
+from spacy_wordclasses.archive import Archive, require, within
 from spacy_wordclasses.classes.base import UNKNOWN, WordClasses, look_up
 from spacy_wordclasses.tables import column_tops, dense_rows, to_probs
 
-# An expected count is stored in one byte, as the nearest of these: steps of 5% from 1 to 100,
-# where most of the mass lies, and wider ones below and above.
-_LEVELS = np.concatenate(
-    [
-        np.geomspace(0.005, 1, 48, endpoint=False),
-        np.geomspace(1, 100, 96, endpoint=False),
-        np.geomspace(100, 1e6, 96, endpoint=False),
-        np.geomspace(1e6, 1e12, 16),
-    ]
-).astype(np.float32)
+# An expected count is stored in one byte, as the nearest of these, which are 7% apart below 1 and
+# 4% above. The few counts from about 1000 up have the last code, and are stored as they are.
+_LEVELS = np.append(np.geomspace(0.01, 1, 72, endpoint=False), np.geomspace(1, 1000, 184)).astype(
+    np.float32
+)
+_LARGE = len(_LEVELS) - 1
 # The nearest level of a count, by the top 16 bits of its float32 form.
 _NEAREST = np.searchsorted(
     np.sqrt(_LEVELS[:-1] * _LEVELS[1:]),
@@ -32,17 +28,22 @@ _NEAREST = np.searchsorted(
 _TRUST_KNOWN, _TRUST_UNKNOWN = 0.5, 1.0
 
 
-def _encode(counts: np.ndarray) -> np.ndarray:
-    return _NEAREST.take(counts.astype(np.float32, copy=False).view(np.uint32) >> 16)
+def _encode(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each count's code, and the large counts."""
+    counts = counts.astype(np.float32, copy=False)
+    codes = _NEAREST.take(counts.view(np.uint32) >> 16)
+    return codes, counts[codes == _LARGE]
 
 
-def _decoded(layout: csr_array, codes: np.ndarray) -> csr_array:
-    return csr_array((_LEVELS.take(codes), layout.indices, layout.indptr), shape=layout.shape)
+def _decoded(layout: csr_array, codes: np.ndarray, large: np.ndarray) -> csr_array:
+    counts = _LEVELS.take(codes)
+    counts[codes == _LARGE] = large
+    return csr_array((counts, layout.indices, layout.indptr), shape=layout.shape)
 
 
 def rounded(counts: csr_array) -> csr_array:
     """Expected counts as a saved model holds them."""
-    return _decoded(counts, _encode(counts.data))
+    return _decoded(counts, *_encode(counts.data))
 
 
 class LDAClasses(WordClasses):
@@ -54,6 +55,7 @@ class LDAClasses(WordClasses):
         context_names: The contexts in row order, grouped by kind: "left", "right", "topical" or
             a feature template.
         weighting: How counts were weighted in induction, "log" or "raw".
+        skipped: The commonest words, which topical contexts pass over.
 
     Example:
         >>> lda = spacy_wordclasses.load("en-lda")
@@ -73,6 +75,7 @@ class LDAClasses(WordClasses):
         alpha: float,
         beta: float,
         weighting: str,
+        skipped: list[str],
         **shared: Any,
     ) -> None:
         super().__init__(words, counts, word_classes.shape[1], **shared)
@@ -80,7 +83,7 @@ class LDAClasses(WordClasses):
         self.word_classes = word_classes
         self.context_names = context_names
         self.context_classes = context_classes
-        self.alpha, self.beta, self.weighting = alpha, beta, weighting
+        self.alpha, self.beta, self.weighting, self.skipped = alpha, beta, weighting, skipped
 
     @cached_property
     def contexts(self) -> list[tuple[str, str]]:
@@ -169,10 +172,11 @@ class LDAClasses(WordClasses):
             k: len(v) if v == self.words[: len(v)] else v for k, v in self.context_names.items()
         }
         archive.meta |= {"contexts": groups, "alpha": self.alpha, "beta": self.beta}
-        archive.meta["weighting"] = self.weighting
+        archive.meta |= {"weighting": self.weighting, "skipped": self.skipped}
         for name in ("word_classes", "context_classes"):
             table = getattr(self, name)
-            archive.put_sparse(name, table, _encode(table.data))
+            codes, archive.arrays[f"{name}.large"] = _encode(table.data)
+            archive.put_sparse(name, table, codes)
 
     @classmethod
     def from_archive(cls, archive: Archive) -> "LDAClasses":
@@ -182,12 +186,14 @@ class LDAClasses(WordClasses):
 
         def table(name: str, rows: int) -> csr_array:
             codes = archive.sparse(name, (rows, meta["n_classes"]))
-            return _decoded(codes, codes.data)
+            require(within(large := archive.arrays[f"{name}.large"], 1e30), name)
+            return _decoded(codes, codes.data, large)
 
         return cls(
             word_classes=table("word_classes", len(words)),
             context_names=groups,
             context_classes=table("context_classes", sum(map(len, groups.values()))),
             **{name: meta[name] for name in ("alpha", "beta", "weighting")},
+            skipped=archive.meta.get("skipped", []),
             **shared,
         )

@@ -17,6 +17,7 @@ from spacy_wordclasses.outputs import PathLike
 _TAG = re.compile(r"([BILUES])[-_](.+)", re.IGNORECASE)
 _DOCSTART = re.compile(r"""["']?[-_]*doc[-_]?start[-_]*(?![^\s,;"'])""", re.IGNORECASE)
 _HEADING = re.compile(r"(ner?|bio|iob2?|entity)?[ _-]?(tags?|labels?|)", re.IGNORECASE)
+_METADATA = re.compile(r"#[\w .-]+ = ")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _OUTSIDE, _UNLABELLED = ("O", "o"), ("_", "-", "?")
 
@@ -84,10 +85,12 @@ def _read_rows(path: PathLike) -> list[_Row]:
     widths = {width for width, _ in shapes}
 
     def is_comment(number: int, cells: list[str]) -> bool:
+        if _METADATA.match(lines[number - 1]):
+            return True
         if not (cells and cells[0].startswith("#")) or (len(cells), cells[-1]) in shapes:
             return False
         tagged = _looks_like_tag(cells[-1]) or cells[-1] in _UNLABELLED or "\t" in lines[number - 1]
-        return not (tagged and (len(cells) in widths or not plain) and " = " not in cells[0])
+        return not (tagged and (len(cells) in widths or not plain))
 
     return [row for row in rows if not is_comment(*row)]
 

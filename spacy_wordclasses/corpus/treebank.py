@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from spacy.morphology import Morphology
 from spacy.parts_of_speech import IDS as POS_IDS
 from spacy.tokens import Doc, Span, Token
 from spacy.vocab import Vocab
@@ -117,5 +118,7 @@ def as_written(doc: Doc, stays_whole: Callable[[str], bool]) -> Doc:
         lemmas=joined(" ", "lemma_"),
         pos=[words[0].pos_ for _, words in groups],
         tags=joined("_", "tag_"),
-        morphs=list(features) if doc.has_annotation("MORPH") else None,  # type: ignore[arg-type]
+        morphs=list(map(Morphology.dict_to_feats, features))
+        if doc.has_annotation("MORPH")
+        else None,
     )

@@ -27,6 +27,8 @@ from spacy_wordclasses.induction.tally import (
 from spacy_wordclasses.parallel import ordered_map
 from spacy_wordclasses.progress import log, progress_bar
 
+_SKIPPED, _CONTEXTS = 150, 20_000
+
 
 class TopicalWords(NamedTuple):
     """The commonest words, which are passed over, and the next ones, which are the contexts."""
@@ -36,8 +38,14 @@ class TopicalWords(NamedTuple):
 
     @classmethod
     def of(cls, ranking: list[str]) -> "TopicalWords":
-        skipped = min(150, len(ranking) // 20)
-        return cls(ranking[:skipped], sorted(ranking[skipped : skipped + 20_000]))
+        skipped = min(_SKIPPED, len(ranking) // 20)
+        return cls(ranking[:skipped], sorted(ranking[skipped : skipped + _CONTEXTS]))
+
+
+def skipped_words(table: CountTable) -> list[str]:
+    """The words that the table's topical contexts passed over."""
+    contexts = set(table.contexts["topical"].names)
+    return [word for word in table.words[:_SKIPPED] if word not in contexts]
 
 
 def chosen_min_count(tokens: int) -> int:

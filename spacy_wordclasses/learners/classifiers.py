@@ -11,7 +11,9 @@ from spacy_wordclasses.learners.trainers import Descent, log_loss
 _LEAST_STEPS = 300  # small data gets more epochs
 
 
-def fit_svm(rows: Rows, labels: np.ndarray, features: int, outputs: int, cost: float) -> Network:
+def fit_svm(
+    rows: Rows, labels: np.ndarray, features: int, outputs: int, cost: float = 0.1
+) -> Network:
     """A linear SVM for each label against the rest. A label without examples never wins."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC

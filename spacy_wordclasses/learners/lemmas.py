@@ -115,7 +115,7 @@ def _learn(
         right = gold[token] - candidates.starts[token]
         loss += 1 - probs[right]
         for c in range(len(ids)):
-            gradient = (float(c == best) if perceptron else probs[c]) - (c == right)
+            gradient = (1.0 * (c == best) if perceptron else probs[c]) - (c == right)
             if abs(gradient) > 0.003:
                 for weight in ids[c]:
                     if perceptron:

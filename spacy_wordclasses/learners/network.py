@@ -102,6 +102,14 @@ class Network(NamedTuple):
         small, scales = quantize(np.ascontiguousarray(weights, np.float32))
         return cls(small, scales, np.zeros(0, np.float32), nothing, bias.astype(np.float32))
 
+    @classmethod
+    def mean(cls, networks: list["Network"]) -> "Network":
+        """One network whose scores are the mean of theirs. They must have hidden layers."""
+        weights = quantize(np.hstack([network.float_weights() for network in networks]))
+        _, _, floors, outputs, biases = zip(*networks, strict=True)
+        output = np.vstack(outputs) / np.float32(len(networks))
+        return cls(*weights, np.concatenate(floors), output, np.mean(biases, axis=0))
+
     def totals(self, rows: Rows) -> np.ndarray:
         return sum_rows(rows, self.weights, self.scales)
 

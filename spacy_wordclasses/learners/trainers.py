@@ -157,6 +157,7 @@ class Descent:
         self._squares = np.full(features, X["eps"], np.float32)
         self._output_squares = np.full(self._output.shape, X["oeps"], np.float32)
         self._whole = self._output @ self._parts
+        self._mean, self._steps = self._whole.copy(), 0
 
     def learn(self, rows: Rows, loss: Loss) -> float:
         rows = _drop(rows, self._dropout, int(self._rng.integers(2**62)))
@@ -173,10 +174,14 @@ class Descent:
         self._output_squares += change * change
         self._output -= np.float32(X["orate"]) * change / np.sqrt(self._output_squares)
         self._whole = self._output @ self._parts
+        self._steps += 1
+        self._mean += (self._whole - self._mean) * np.float32(min(X["avg"] / self._steps, 1))
         return value
 
     def network(self) -> Network:
-        return Network(*quantize(self._weights), self._floors, self._whole[:-1], self._whole[-1])
+        return Network(
+            *quantize(self._weights), self._floors, self._mean[:-1].copy(), self._mean[-1].copy()
+        )
 
 
-X = dict(linear=0.5, init=0.1, eps=0.1, oeps=0.1, hdrop=0.3, orate=0.03)
+X = dict(linear=0.0, avg=10, init=0.1, eps=0.1, oeps=0.1, hdrop=0.3, orate=0.03)

@@ -25,7 +25,7 @@ from spacy_wordclasses.learners.trainers import Descent, Perceptron, X
 from spacy_wordclasses.pipeline.task import TaskComponent, token_batches, token_scopes
 
 _IOB_INSIDE, _IOB_OUTSIDE, _IOB_BEGIN = 1, 2, 3
-X.update(mb=128, rate=0.3, minc=2)
+X.update(mb=128, rate=0.15, minc=2)
 
 
 class EntityRecognizer(TaskComponent):

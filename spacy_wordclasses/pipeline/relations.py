@@ -21,7 +21,7 @@ from spacy_wordclasses.pipeline.scoring import score_relations
 from spacy_wordclasses.pipeline.task import BatchComponent, token_batches
 
 _PAIRS_AT_ONCE = 1024
-X.update(rw=128, rdrop=0.5, rrate=0.3, rep=10, rb=32, rminc=1, cost=0.1, rthr=0.0)
+X.update(rw=128, rdrop=0.5, rrate=0.3, rep=10, rb=32, rminc=1, cost=0.1, rthr=0.3, mem=4)
 
 
 def _get_relations(doc: Doc) -> list[dict[str, Any]]:
@@ -137,17 +137,20 @@ class RelationClassifier(BatchComponent):
         numbers = np.arange(outputs)
         either_way = (numbers + 1) // 2 == np.arange(1, len(self.labels) + 1)[:, None]
         parts = np.vstack([np.eye(outputs), either_way])
-        trainer = Descent(
-            len(self._index),
-            parts,
-            width=X["rw"],
-            dropout=X["rdrop"],
-            rate=X["rrate"],
-            rng=self._rng,
-        )
-        self._network = fit_network(
-            trainer, rows, labels, epochs=X["rep"], batch=X["rb"], rng=self._rng
-        )
+        members = []
+        for _ in range(X["mem"]):
+            trainer = Descent(
+                len(self._index),
+                parts,
+                width=X["rw"],
+                dropout=X["rdrop"],
+                rate=X["rrate"],
+                rng=self._rng,
+            )
+            members.append(
+                fit_network(trainer, rows, labels, epochs=X["rep"], batch=X["rb"], rng=self._rng)
+            )
+        self._network = Network.mean(members)
 
     def predict(self, docs: list[Doc]) -> list[list[dict[str, Any]]]:
         """The relations between the entities of each Doc. Any that it has are not read."""

@@ -8,6 +8,8 @@ import numpy as np
 from spacy.scorer import PRFScore
 from spacy.training import Example
 
+from spacy_wordclasses.pipeline.tagset import NO_FEATURES
+
 _COLUMNS = ["POS", "TAG", "MORPH", "LEMMA"]
 _ACCURACIES = {
     "joint_acc": [0, 1, 2, 3],
@@ -25,6 +27,7 @@ def compare_analyses(example: Example) -> tuple[np.ndarray, np.ndarray]:
     A token that the pipeline split another way has nothing right. A missing value is never wrong.
     """
     gold, guessed = example.reference.to_array(_COLUMNS), example.predicted.to_array(_COLUMNS)
+    guessed[guessed[:, 2] == 0, 2] = NO_FEATURES
     words = [doc.to_array("ORTH") for doc in (example.reference, example.predicted)]
     if not np.array_equal(*words):
         aligned = np.zeros_like(gold)

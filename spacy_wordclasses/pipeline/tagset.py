@@ -10,6 +10,7 @@ from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import key_of
 
 ATTRIBUTES = ("POS", "TAG", "MORPH")
+NO_FEATURES = key_of("_")
 
 
 def _id_rows(tokens: Tokens) -> Iterable[tuple[int, ...]]:
@@ -76,4 +77,4 @@ class TagSet:
             vocab.strings.add(tag)
             vocab.morphology.add(morph)
         columns = zip(ATTRIBUTES, self._ids.T, strict=True)
-        return {name: ids[numbers] for name, ids in columns if ids.any()}
+        return {name: ids[numbers] for name, ids in columns if set(ids.tolist()) - {0, NO_FEATURES}}

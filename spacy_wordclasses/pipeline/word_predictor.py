@@ -27,6 +27,7 @@ from spacy_wordclasses.pipeline.confusion_sets import Sets, make_sets, resolve, 
 from spacy_wordclasses.pipeline.scoring import accuracy_by_label
 from spacy_wordclasses.pipeline.task import BatchComponent, token_batches, token_scopes
 from spacy_wordclasses.progress import log
+from spacy_wordclasses.tables import dense_rows
 
 Scorer = Network | snow.Links | Backoff
 Ranking = list[tuple[str, float]]
@@ -40,7 +41,7 @@ LEARNERS: dict[str, type[Scorer]] = {
 }
 _FIXED_TEMPLATES = {"majority": [], "trigram": ["lower[-1]", "lower[-2] & lower[-1]"]}
 _BATCH_TOKENS = 40_000  # few tokens are targets
-X.update(pw=128, pdrop=0.3, prate=0.3, pep=4, pb=256, pminc=2)
+X.update(pw=128, pdrop=0.3, prate=0.15, ps=0, pep=4, pb=256, pminc=2)
 
 
 def _key(token_start: int) -> tuple[str, str, int, None]:
@@ -168,6 +169,7 @@ class WordPredictor(BatchComponent):
         for setting, extractor in self.extractors.items():
             usable = docs if setting == "features" else list(filter(extractor.suits, docs))
             parts = list(self._examples_of(usable, setting))
+            self._cl = parts[0][0].models if parts else {}
             least = X["pminc"] if self.learner == "network" else 1
             index, rows = extractor.training_rows([scope for scope, _ in parts], least)
             labels = np.concatenate([np.zeros(0, np.int64), *(gold for _, gold in parts)])
@@ -185,7 +187,7 @@ class WordPredictor(BatchComponent):
             return snow.fit_winnow(rows, labels, features, rivals)
         trainer = Descent(
             features,
-            np.eye(targets),
+            self._parts(),
             width=X["pw"],
             dropout=X["pdrop"],
             rate=X["prate"],
@@ -194,6 +196,18 @@ class WordPredictor(BatchComponent):
         return fit_network(
             trainer, rows, labels, epochs=X["pep"], batch=X["pb"], rng=self._rng, rivals=rivals
         )
+
+    def _parts(self) -> np.ndarray:
+        """Targets of like classes learn from each other's examples."""
+        tables = [
+            dense_rows(m.word_table, m.rows(self.labels)).T
+            for m in self._cl.values()
+            if m.kind == "lda"
+        ]
+        shared = [X["ps"] * np.sqrt(table[table.max(axis=1) >= 0.05]) for table in tables] * bool(
+            X["ps"]
+        )
+        return np.vstack([np.eye(len(self.labels)), *shared])
 
     def _setting(self, doc: Doc) -> str:
         parsed = self.extractors.get("parsed_features")
@@ -218,16 +232,10 @@ class WordPredictor(BatchComponent):
             probs[known] = softmax(scores[:, numbers[known]].astype(float))[0]
         return sorted(zip(words, probs.tolist(), strict=True), key=lambda pair: -pair[1])
 
-    @property
-    def uses_parse(self) -> bool:
-        return "parsed_features" in self.extractors
-
-    def predict(
-        self, docs: list[Doc], *, parse: bool = True
-    ) -> Iterator[tuple[Token, str, Ranking]]:
+    def predict(self, docs: list[Doc]) -> Iterator[tuple[Token, str, Ranking]]:
         """Each target token, the target that it is, and the ranking of its confusion set."""
         self._settle()
-        settings = [self._setting(doc) if parse else "features" for doc in docs]
+        settings = list(map(self._setting, docs))
         for setting in self.extractors:
             suited = list(compress(docs, (own == setting for own in settings)))
             for scope, gold in self._examples_of(suited, setting):

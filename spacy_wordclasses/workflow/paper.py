@@ -6,18 +6,20 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.util import fix_random_seed, load_model_from_config
+from spacy.util import fix_random_seed, load_config, load_model_from_config
 
 import spacy_wordclasses as api
 from spacy_wordclasses.corpus.docbin import read_docbin
 from spacy_wordclasses.corpus.tokenizing import blank
 from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.pipeline.readers import make_example
 from spacy_wordclasses.progress import log
 from spacy_wordclasses.report.bootstrap import difference, mean_f1
@@ -135,19 +137,27 @@ def _learning_curve(runs: Experiments, found: dict[str, Any]) -> dict[str, Any]:
 def _predictors(runs: Experiments, methods: list[str]) -> Iterator[tuple[dict[str, Any], Any]]:
     """Each trained predictor, the majority first, with a description of it."""
     docs = runs.docs("prediction", runs.final_part("prediction"))
-    for learner in ("majority", "trigram", "naive_bayes", "winnow", "network"):
-        for classes in ([], list(KINDS)) if learner not in ("majority", "trigram") else ([],):
-            for train in methods if learner in ("winnow", "network") else ["pairs"]:
-                log.info(f"Training prediction: {learner}, classes {classes}, on {train}.")
-                settings = {
-                    "learner": learner,
-                    "classes": classes,
-                    "sets": "pairs",
-                    "train_sets": train,
-                }
-                settings |= {} if train == "pairs" else {"parsed_features": []}
-                nlp = runs.train("prediction", docs, {}, **settings)
-                yield {"learner": learner, "classes": bool(classes), "train": train}, nlp
+    recipe = load_config(runs.configs / "paper" / "prediction.cfg")["components"]["word_predictor"]
+    usable = [
+        template
+        for template in Extractor(recipe["features"] + recipe["parsed_features"]).templates
+        if all(map(docs[0].has_annotation, template.needs))
+    ]
+    templates = {
+        "linear": [template.text for template in usable if "DEP" not in template.needs],
+        "parsed": [template.text for template in usable],
+    }
+    cases = [("majority", [], "linear", "pairs"), ("trigram", [], "linear", "pairs")]
+    for learner, classes in product(("naive_bayes", "winnow", "network"), ([], list(KINDS))):
+        trains = ["pairs"] if learner == "naive_bayes" else methods
+        cases += [(learner, classes, "linear", train) for train in trains]
+        cases += [(learner, classes, "parsed", "pairs")] * docs[0].has_annotation("DEP")
+    for learner, classes, features, train in cases:
+        log.info(f"Training prediction: {learner}, classes {classes}, {features}, on {train}.")
+        settings = {"learner": learner, "classes": classes, "sets": "pairs", "train_sets": train}
+        settings |= {"features": templates[features], "parsed_features": []}
+        run = {"learner": learner, "classes": bool(classes), "features": features, "train": train}
+        yield run, runs.train("prediction", docs, {}, **settings)
 
 
 def _word_prediction(runs: Experiments) -> Iterator[dict[str, Any]]:
@@ -160,8 +170,7 @@ def _word_prediction(runs: Experiments) -> Iterator[dict[str, Any]]:
     contested: set[frozenset[str]] = set()
     for run, nlp in _predictors(runs, methods):
         predictor = nlp.get_pipe("word_predictor")
-        cases = [("linear", test) for test in methods]
-        for features, test in [("parsed", "pairs")] * predictor.uses_parse + cases:
+        for test in methods:
             predictor.use_sets(test)
             found = [
                 (
@@ -169,7 +178,7 @@ def _word_prediction(runs: Experiments) -> Iterator[dict[str, Any]]:
                     ranking[0][0] == own,
                     frozenset(dict(ranking)) if test == "phonetic" else None,
                 )
-                for token, own, ranking in predictor.predict(docs, parse=features == "parsed")
+                for token, own, ranking in predictor.predict(docs)
                 if len(ranking) > 1 or test == "phonetic"
             ]
             subsets = {test: found}
@@ -183,7 +192,6 @@ def _word_prediction(runs: Experiments) -> Iterator[dict[str, Any]]:
                 counts = prediction_counts(docs, (case[:2] for case in subset))
                 gain = difference(counts, majority.setdefault(name, counts))
                 yield run | {
-                    "features": features,
                     "test": name,
                     "error": 1 - _score(counts),
                     "difference": gain,

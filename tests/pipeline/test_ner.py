@@ -1,0 +1,52 @@
+import pytest
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+LEARNERS = pytest.mark.parametrize("learner", ["crf", "perceptron"])
+
+
+def example(nlp, text, tags):
+    doc = Doc(nlp.vocab, words=text.split())
+    return Example(
+        doc.copy(),
+        Doc(nlp.vocab, words=text.split(), ents=[None if t == "_" else t for t in tags.split()]),
+    )
+
+
+def found(doc):
+    return [(ent.text, ent.label_) for ent in doc.ents]
+
+
+@LEARNERS
+def test_adjacent_entities_and_partial_labels(annotated, fit, learner):
+    nlp = annotated()
+    data = [
+        example(nlp, "give Ann Bo Lee it", "O B-PER B-PER I-PER O"),
+        example(nlp, "in Rome now", "O B-LOC O"),
+    ]
+    data += [example(nlp, "in Rome now", "O _ O")] * 4
+    fit(nlp, "wordclass_ner", data * 3, epochs=30, learner=learner)
+    assert found(nlp("give Ann Bo Lee it")) == [("Ann", "PER"), ("Bo Lee", "PER")]
+    assert found(nlp("give Ann Bo \n Lee it"))[1] == ("Bo \n Lee", "PER")
+    assert found(doc := nlp("in Rome now")) == [("Rome", "LOC")]
+    assert 0.5 < doc.ents[0]._.ner_confidence <= 1
+
+    doc = nlp.make_doc("give Ann Bo Lee it")
+    doc.set_ents([Span(doc, 2, 5, "KEPT", kb_id="Q1")], blocked=[doc[:1]], default="missing")
+    assert found(nlp(doc)) == [("Ann", "PER"), ("Bo Lee it", "KEPT")]
+    assert doc.ents[1].kb_id_ == "Q1"
+
+    dev = [example(nlp, "in Rome now", "O B-LOC B-NEW")]
+    nlp.update(dev)
+    assert nlp.evaluate(dev)["ents_r"] == 0.5
+
+
+def test_classes_help_and_running_text_is_read_as_sentences(annotated, examples, fit):
+    scores = []
+    for classes in ([], None):
+        nlp = annotated()
+        fit(nlp, "wordclass_ner", examples(nlp, "ner"), classes=classes)
+        scores.append(nlp.evaluate(dev := examples(nlp, "ner", "dev"))["ents_f"])
+    assert scores[1] > scores[0] + 0.05
+    texts = [" ".join(token.text for token in eg.reference) for eg in dev[:30]]
+    assert found(nlp(" ".join(texts))) == [ent for text in texts for ent in found(nlp(text))]

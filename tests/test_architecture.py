@@ -1,0 +1,34 @@
+import ast
+
+LAYERS = [
+    [""],
+    ["learners"],
+    ["classes"],
+    ["induction"],
+    ["corpus"],
+    ["annotation"],
+    ["features"],
+    ["pipeline"],
+    ["api"],
+    ["report", "workflow", "cli"],
+]
+DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def test_a_folder_imports_only_from_those_above_it(root):
+    package = root / "spacy_wordclasses"
+    for path in set(package.rglob("*.py")) - {package / "__main__.py"}:
+        own = DEPTH["".join(path.relative_to(package).parent.parts[:1])]
+        for first, *rest in imports(path):
+            if first == "spacy_wordclasses":
+                assert DEPTH.get(rest[0] if rest else "api", 0) <= own, f"{path} imports {rest}"
+            assert first not in ("spacy", "thinc") or own >= DEPTH["corpus"], f"{path} knows spaCy"
