@@ -147,12 +147,14 @@ BROWN_PEERS: dict[str, Callable[[Job], Curve]] = {p.__name__: p for p in (wclust
 PEERS = LDA_PEERS | BROWN_PEERS
 
 
-def run_peer(name: str, judge: Judge, k: int, threads: int, results: Path) -> Curve | None:
+def run_peer(
+    name: str, judge: Judge, k: int, threads: int, results: Path, *, run: bool = True
+) -> Curve | None:
     """A peer's curve: from `results` if it is there, else from a run. None if not installed."""
     known = json.loads(results.read_text()) if results.exists() else {}
     key = f"{name} k={k} threads={threads} bigrams={judge.train.shape[1]}"
     if key not in known:
-        if not (shutil.which(name) or importlib.util.find_spec(name)):
+        if not (run and (shutil.which(name) or importlib.util.find_spec(name))):
             return None
         with tempfile.TemporaryDirectory() as folder:
             known[key] = PEERS[name](Job(judge, k, threads, Path(folder)))

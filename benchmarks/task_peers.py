@@ -28,7 +28,7 @@ def train_spacy(data: Path, model: Path) -> float:
     run_module("spacy", "init", "config", model / "config.cfg", "--pipeline", "ner", "--force")
     start = time.time()
     usage = run_module("spacy", "train", model / "config.cfg", "--output", model, *paths)
-    to_best = ((model / "model-best").stat().st_mtime - start) / usage.seconds
+    to_best = ((model / "model-best" / "meta.json").stat().st_mtime - start) / usage.seconds
     return usage.cpu_seconds * to_best
 
 

@@ -21,7 +21,9 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, and cache the machine code if there is somewhere to write it."""
-    compiler = partial(numba.njit, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)
+    compiler: Any = partial(
+        numba.njit, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options
+    )
     try:
         return compiler(cache=True)(function)
     except RuntimeError:

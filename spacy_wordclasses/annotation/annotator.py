@@ -33,7 +33,9 @@ def id_key(prefix: str) -> tuple[str, str, None, None]:
 class Annotator:
     """Marks Docs as annotated with one model. The model is read on first use."""
 
-    def __init__(self, vocab: Vocab, kind: str, prefix: str, classes: str | None, top_n: int):
+    def __init__(
+        self, vocab: Vocab, kind: str, prefix: str, classes: str | None, top_n: int
+    ) -> None:
         self.kind, self.prefix, self.top_n = kind, prefix, top_n
         self._vocabs = [vocab]
         self._source = classes

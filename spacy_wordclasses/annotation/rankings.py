@@ -43,7 +43,7 @@ def _evidence(doc: Doc, i: int, view: str) -> tuple[str, str, str, str]:
 
 
 class Rankings:
-    """A model's top `top_n` classes for tokens. Answers are remembered by the words they rest on."""
+    """A model's `top_n` classes for tokens. It remembers them by the words they rest on."""
 
     def __init__(self, model: Model, top_n: int) -> None:
         self.model, self.top_n = model, top_n

@@ -123,7 +123,7 @@ def induce_lda(
         threads=limits.thread_count(threads),
         checkpoint=checkpoint,
     )
-    settings = {"alpha": ALPHA, "beta": BETA, "weighting": weighting, "skipped": skipped}
+    settings: Any = {"alpha": ALPHA, "beta": BETA, "weighting": weighting, "skipped": skipped}
     return LDAClasses(
         words, counts, word_classes, names, context_classes, lang=table.lang, **settings
     )

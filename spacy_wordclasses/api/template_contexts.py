@@ -53,9 +53,9 @@ def add_template_contexts(
     with progress_bar("Template contexts", table.tokens, "token") as bar:
         for batch in token_batches(docs, size=50_000):
             tokens = Tokens(batch, guess_sentences=False)
-            texts = (normalize(tokens.text(position)) for position in range(len(tokens)))
+            texts = map(normalize, tokens.texts(np.arange(len(tokens))))
             words = np.array([rows.get(text, -1) for text in texts], np.int64)
-            scope = extractor.scope(tokens, {}).at(np.flatnonzero(words >= 0)).named(names)
+            scope = extractor.scope(tokens, {}, np.flatnonzero(words >= 0)).named(names)
             for (index, tally), fired in zip(groups, extractor.fire(scope), strict=True):
                 fires = fired.keys != 0
                 owners = words[scope.focus][owners_of(fired.offsets)[fires]]

@@ -26,7 +26,7 @@ class WordClassVectorizer(TransformerMixin, BaseEstimator):
         power: Each mean is raised to it. With 0.5, rows have length 1.
 
     Example:
-        >>> make_pipeline(WordClassVectorizer("en-topical"), LogisticRegression()).fit(texts, labels)
+        >>> make_pipeline(WordClassVectorizer("en-topical"), LogisticRegression())
     """
 
     def __init__(

@@ -2,8 +2,9 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +13,6 @@ from scipy.sparse import csr_array
 from spacy_wordclasses import limits
 from spacy_wordclasses.archive import Archive, check_archive_output, fingerprint, require, smallest
 from spacy_wordclasses.outputs import PathLike, write_bytes
-from spacy_wordclasses.tables import to_probs
 
 SIDES = ("left", "right")
 UNKNOWN = -1
@@ -90,15 +90,19 @@ class WordClasses(ABC):
     def row(self, word: str) -> int:
         return look_up(self._index, word)
 
-    def any_case_row(self, word: str) -> int:
-        """The row of the word as written, else in lower case, else with a capital."""
-        for spelling in (word, word.lower(), word.capitalize()):
-            if (row := self.row(spelling)) != UNKNOWN:
-                return row
-        return UNKNOWN
+    def rows(self, words: Sequence[str]) -> np.ndarray:
+        rows = np.fromiter(map(self._index.get, words, repeat(UNKNOWN)), np.int64, len(words))
+        missed = np.flatnonzero(rows == UNKNOWN)
+        rows[missed] = [look_up(self._index, words[i]) for i in missed.tolist()]
+        return rows
 
-    def rows(self, words: Iterable[str]) -> np.ndarray:
-        return np.fromiter(map(self.row, words), np.int64)
+    def any_case_rows(self, words: Sequence[str]) -> np.ndarray:
+        """The row of each word as written, else in lower case, else with a capital."""
+        rows = self.rows(words)
+        for change in (str.lower, str.capitalize):
+            if len(missed := np.flatnonzero(rows == UNKNOWN)):
+                rows[missed] = self.rows([change(words[i]) for i in missed.tolist()])
+        return rows
 
     @property
     @abstractmethod
@@ -129,15 +133,17 @@ class WordClasses(ABC):
     @abstractmethod
     def _fill(self, archive: Archive) -> None: ...
 
-    def _given_neighbours(
-        self, probs: np.ndarray, left: np.ndarray, right: np.ndarray, trust: np.ndarray | float
+    def _evidence(
+        self, left: np.ndarray, right: np.ndarray, blur: np.ndarray | None = None
     ) -> np.ndarray:
-        """Multiply `probs` by (P(class | neighbour) / P(class)) ** trust, for both neighbours."""
-        evidence = np.ones_like(probs)
+        """P(class | neighbour) / P(class), for both. `blur`, K x K, spreads each first."""
+        evidence = np.ones((len(left), self.n_classes), np.float32)
+        usual = self.class_probs if blur is None else self.class_probs @ blur
         for side, rows in zip(SIDES, (left, right), strict=True):
             given = self.neighbour_probs(side, rows)
-            np.multiply(evidence, given / self.class_probs, out=evidence, where=given[:, :1] > 0)
-        return to_probs(probs * evidence**trust)
+            given = given if blur is None else given @ blur
+            np.multiply(evidence, given / usual, out=evidence, where=given[:, :1] > 0)
+        return evidence
 
     @cached_property
     def _bytes(self) -> bytes:

@@ -89,13 +89,19 @@ class BrownClasses(WordClasses):
 
     def neighbour_probs(self, side: str, rows: np.ndarray) -> np.ndarray:
         counts = dense_rows(self._beside[side], self.classes_of(rows))
-        return to_probs(counts + _PSEUDO_BIGRAMS * self.class_probs * counts.any(axis=1)[:, None])
+        return to_probs(
+            counts + _PSEUDO_BIGRAMS * self.class_probs * counts.any(axis=1, keepdims=True)
+        )
 
     def context_probs(self, left: np.ndarray, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """An unknown word is likeliest in a class that has many words."""
         probs, unknown = self.word_probs(rows), rows < 0
-        prior = np.tile(self.class_probs, (unknown.sum(), 1))
-        probs[unknown] = self._given_neighbours(prior, left[unknown], right[unknown], 1)
+        probs[unknown] = to_probs(self._types * self._evidence(left[unknown], right[unknown]))
         return probs
+
+    @cached_property
+    def _types(self) -> np.ndarray:
+        return np.bincount(self.classes, minlength=self.n_classes).astype(np.float32)
 
     def top_contexts(self, n: int) -> list[dict[str, list[str]]]:
         """Each neighbouring class is shown by its commonest word."""

@@ -23,9 +23,10 @@ _NEAREST = np.searchsorted(
     (np.arange(0x7F80, dtype=np.uint32) << 16 | 0x8000).view(np.float32),
 ).astype(np.uint8)
 
-# Exponents of the neighbours' evidence, for known and unknown words, and the share of P(class)
-# that is mixed into it. Chosen by many-to-one accuracy on the English and French dev treebanks.
-_TRUST_KNOWN, _TRUST_UNKNOWN = 0.5, 1.0
+# The exponent of the neighbours' evidence on a known word, chosen by many-to-one accuracy on the
+# English and French dev treebanks.
+_TRUST = np.float32(0.35)
+_SAMPLE_WORDS = 20_000
 
 
 def _encode(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -152,11 +153,23 @@ class LDAClasses(WordClasses):
     def neighbour_probs(self, side: str, rows: np.ndarray) -> np.ndarray:
         return self._smoothed(self.context_classes, self._neighbour_rows[side][rows], self.beta)
 
+    @cached_property
+    def _kinship(self) -> tuple[np.ndarray, np.ndarray]:
+        """P(class) over word types, and K x K: P(a word's other class | one of its classes).
+
+        They come from the words that are contexts too, which extending does not change.
+        """
+        rows = np.flatnonzero(self._neighbour_rows["left"] != UNKNOWN)
+        sample = self.word_table[rows[:: len(rows) // _SAMPLE_WORDS + 1]]
+        together = (sample.T @ sample).toarray() + np.float32(1e-3) * self.class_probs
+        return to_probs(together.sum(axis=0)), to_probs(together)
+
     def context_probs(self, left: np.ndarray, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
-        known = (rows >= 0)[:, None]
-        trust = np.where(known, np.float32(_TRUST_KNOWN), np.float32(_TRUST_UNKNOWN))
-        probs = np.where(known, self.word_probs(rows), self.class_probs)
-        return self._given_neighbours(probs, left, right, trust)
+        """A class often explains one side only, so a neighbour also speaks for its kindred ones."""
+        prior, kin = self._kinship
+        evidence, known = self._evidence(left, right, kin), (rows >= 0)[:, None]
+        of_known = self.word_probs(rows) * evidence**_TRUST
+        return to_probs(np.where(known, of_known, prior * evidence))
 
     def top_contexts(self, n: int) -> list[dict[str, list[str]]]:
         found: list[dict[str, list[str]]] = [{} for _ in range(self.n_classes)]
@@ -194,6 +207,6 @@ class LDAClasses(WordClasses):
             context_names=groups,
             context_classes=table("context_classes", sum(map(len, groups.values()))),
             **{name: meta[name] for name in ("alpha", "beta", "weighting")},
-            skipped=archive.meta.get("skipped", []),
+            skipped=archive.strings("skipped"),
             **shared,
         )

@@ -1,6 +1,7 @@
 """Classes described for people."""
 
-import os
+from itertools import takewhile
+from operator import eq
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,7 +25,7 @@ def nearest_words(model: Model, row: int, n: int) -> list[str]:
     """LDA: by the overlap of class distributions. Brown: by shared path, then by frequency."""
     if isinstance(model, BrownClasses):
         own = model.paths[model.classes[row]]
-        shared = np.array([len(os.path.commonprefix([own, path])) for path in model.paths])
+        shared = np.array([sum(takewhile(bool, map(eq, own, path))) for path in model.paths])
         likeness = shared[model.classes].astype(float)
     else:
         roots = model.word_table.sqrt()

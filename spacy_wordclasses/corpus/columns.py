@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
@@ -137,7 +137,7 @@ def _read_tags(path: PathLike, tags: dict[str, list[int]]) -> dict[str, tuple[st
 
 
 def _make_doc(vocab: Vocab, words: list[str], tags: list[tuple[str, str]]) -> Doc:
-    doc, spans, open_label = Doc(vocab, words=words), [], ""
+    doc, spans, open_label = Doc(vocab, words=words), list[Any](), ""
     for i, (prefix, label) in enumerate(tags):
         if label and (label != open_label or prefix in "BUS"):
             spans.append([i, i + 1, label])

@@ -28,9 +28,7 @@ def _make_doc(
     entities = [_trimmed(text, *entity) for entity in entities]
     for before, after in pairwise(sorted(entities)):
         if after[0] < before[1]:
-            raise ValueError(
-                f"the entities {text[slice(*before[:2])]!r} and {text[slice(*after[:2])]!r} overlap."
-            )
+            raise ValueError(f"the entities at characters {before[0]} and {after[0]} overlap.")
     edges = {edge for start, end, _ in entities for edge in (start, end)}
     words, spaces = [], []
     for token in nlp.make_doc(text):
@@ -40,7 +38,7 @@ def _make_doc(
         spaces += [False] * (len(cuts) - 2) + [bool(token.whitespace_)]
     doc = Doc(nlp.vocab, words, spaces, sent_starts=[i == 0 for i in range(len(words))])
     spans: list[Any] = [doc.char_span(*entity) for entity in entities]
-    doc.ents = spans  # type: ignore[assignment]
+    doc.ents = spans
     if relations is not None:
         doc.user_data[RELATIONS_KEY] = [  # type: ignore[index]
             {

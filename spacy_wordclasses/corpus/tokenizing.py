@@ -44,7 +44,7 @@ def blank(lang: str) -> "Language":
 
 @cache
 def _tokenizer(lang: str) -> Any:
-    nlp = blank(lang)
+    nlp: Any = blank(lang)
     nlp.vocab.lex_attr_getters = {}  # only the tokens' text is needed
     return nlp.tokenizer
 

@@ -91,7 +91,7 @@ class WordStream:
 
     Attributes:
         index: The id of each word so far, in NFC.
-        tokenized: Whether the tokenizer of `lang` has been used. With no `lang`, spaces part tokens.
+        tokenized: Whether the tokenizer of `lang` was used. With no `lang`, spaces part tokens.
     """
 
     def __init__(self, lang: str | None, *, threads: int, memory: int) -> None:

@@ -1,6 +1,6 @@
 """Predicates over a token's word classes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,16 +12,16 @@ from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.loading import Model
 from spacy_wordclasses.errors import WordClassesError
 from spacy_wordclasses.features.nodes import Node
-from spacy_wordclasses.features.predicates import Predicate, WordColumn
+from spacy_wordclasses.features.predicates import Predicate, WordColumn, Words
 from spacy_wordclasses.features.scope import EDGE, Scope, Sites
 from spacy_wordclasses.features.values import Fired, key_of, take
 from spacy_wordclasses.tables import in_parts
 
-CASINGS: dict[str, Callable[[Model, str], int]] = {
-    "exact": lambda model, word: model.row(word),
-    "lower": lambda model, word: model.row(word.lower()),
-    "title": lambda model, word: model.row(word.capitalize()),
-    "anycase": lambda model, word: model.any_case_row(word),
+CASINGS: dict[str, Callable[[Model, Words], np.ndarray]] = {
+    "exact": lambda model, words: model.rows(words.written),
+    "lower": lambda model, words: model.rows(list(map(str.lower, words.written))),
+    "title": lambda model, words: model.rows(list(map(str.capitalize, words.written))),
+    "anycase": lambda model, words: model.any_case_rows(words.written),
 }
 
 
@@ -33,9 +33,8 @@ class Row(WordColumn):
     casing: str
     outside = 0
 
-    def reader(self, models: dict[str, Model]) -> Callable[[str], int]:
-        find, model = CASINGS[self.casing], models[self.prefix]
-        return lambda word: find(model, word) + 1
+    def read(self, words: Words, models: dict[str, Model]) -> Iterable[int]:
+        return (CASINGS[self.casing](models[self.prefix], words) + 1).tolist()
 
     def of(self, scope: Scope) -> np.ndarray:
         return scope.once(self, lambda: scope.words[self].view(np.int64) - 1)
@@ -73,7 +72,7 @@ class Ranked(Predicate):
         left, right = np.roll(rows, 1), np.roll(rows, -1)
         edges = scope.tokens.doc_offsets
         left[edges[:-1][edges[:-1] < len(rows)]] = right[edges[1:][edges[1:] > 0] - 1] = UNKNOWN
-        cases, spread = np.stack([left, rows, right]), slice(None)
+        cases, spread = np.stack([left, rows, right]), np.arange(len(rows))
         if self.view != "context":  # one word decides, so each is ranked once
             words = cases[("left", "word", "right").index(self.view)]
             distinct, spread = np.unique(words, return_inverse=True)
@@ -109,7 +108,7 @@ class Frequency(Predicate):
 
     def keys(self, scope: Scope) -> np.ndarray:
         rows = self.row.of(scope)[:-1]
-        digits = np.frexp((scope.models[self.row.prefix].counts[rows] * (rows >= 0)))[1]
+        digits = np.frexp(scope.models[self.row.prefix].counts[rows] * (rows >= 0))[1]
         keys = _label_keys(scope, self, lambda: list(map(str, range(65))))
         return np.append(keys[digits], scope.key(EDGE))
 

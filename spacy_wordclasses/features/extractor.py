@@ -6,7 +6,7 @@ from struct import Struct
 from typing import Any, NamedTuple
 
 import numpy as np
-from spacy.tokens import Doc, Token
+from spacy.tokens import Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings
 from spacy_wordclasses.arrays import KeyIndex, Ragged, ranges
@@ -16,7 +16,7 @@ from spacy_wordclasses.features.class_predicates import Ranked, Row
 from spacy_wordclasses.features.nodes import At, Node
 from spacy_wordclasses.features.parser import parse
 from spacy_wordclasses.features.positions import GRAPH_STEPS
-from spacy_wordclasses.features.predicates import Annotation, WordColumn
+from spacy_wordclasses.features.predicates import Annotation, WordColumn, Words
 from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import Fired, append_known, key_of, salted
@@ -63,25 +63,25 @@ class _Words(dict[int, bytes]):
         self.models = models
         self.lasting: dict[Any, Any] = {}
         self._columns = columns
-        self._readers = [column.reader(models) for column in columns]
         self._pack = Struct(f"{len(columns)}Q").pack
+        self._outside = self._pack(*(column.outside for column in columns))
 
     def columns(self, tokens: Tokens) -> dict[WordColumn, np.ndarray]:
-        if len(self) > REMEMBERED_WORDS:
-            self.clear()
+        if not self._columns:
+            return {}
         orths = tokens.orths.tolist()
         packed = list(map(self.get, orths))
         if None in packed:
-            for position in [i for i, found in enumerate(packed) if found is None]:
-                orth = orths[position]
-                packed[position] = self.get(orth) or self._add(orth, tokens.text(position))
-        packed.append(self._pack(*(column.outside for column in self._columns)))
-        table = np.frombuffer(b"".join(packed), np.uint64)  # type: ignore[arg-type]
-        return dict(zip(self._columns, table.reshape(len(packed), -1).T.copy(), strict=True))
-
-    def _add(self, orth: int, word: str) -> bytes:
-        packed = self[orth] = self._pack(*[read(word) for read in self._readers])
-        return packed
+            new = {orth: i for i, orth in enumerate(orths) if packed[i] is None}
+            words = Words.of(tokens.texts(list(new.values())))
+            values = (column.read(words, self.models) for column in self._columns)
+            added = dict(zip(new, map(self._pack, *values), strict=True))
+            packed = list(map(added.get, orths, packed))
+            if len(self) > REMEMBERED_WORDS:
+                self.clear()
+            self.update(added)
+        table = np.frombuffer(b"".join([*packed, self._outside]), np.uint64)  # type: ignore[list-item]
+        return dict(zip(self._columns, table.reshape(len(orths) + 1, -1).T.copy(), strict=True))
 
 
 class Extractor:
@@ -128,13 +128,17 @@ class Extractor:
         """Each attribute that a Doc must have, with a template that reads it."""
         return {need: t.text for t in reversed(self.templates) for need in sorted(t.needs)}
 
-    def suits(self, doc: Doc) -> bool:
-        return all(map(doc.has_annotation, self.needs))
+    def suits(self, tokens: Tokens) -> np.ndarray:
+        """For each token, whether its Doc has all that the templates need."""
+        return np.all([np.ones(len(tokens), bool), *map(tokens.annotated, self.needs)], axis=0)
 
-    def scope(self, tokens: Tokens, models: dict[str, Model]) -> Scope:
-        """A scope with every token as an example. `Scope.at` picks others."""
+    def scope(
+        self, tokens: Tokens, models: dict[str, Model], focus: np.ndarray | None = None
+    ) -> Scope:
+        """A scope with the tokens `focus` as its examples; by default, all."""
+        focus = np.arange(len(tokens)) if focus is None else focus
         for need, text in self.needs.items():
-            if not all(doc.has_annotation(need) for doc in tokens.docs):
+            if not tokens.annotated(need)[focus].all():
                 raise WordClassesError(
                     f"The feature template {text!r} needs {_NEEDS[need]}, and the Doc has none."
                     " Run a component that sets them first, or drop the template."
@@ -144,7 +148,6 @@ class Extractor:
             nodes = (node for template in self.templates for node in template.root.walk())
             columns = dict.fromkeys(node for node in nodes if isinstance(node, WordColumn))
             words = self._words = _Words(list(columns), models)
-        focus = np.arange(len(tokens))
         return Scope(
             tokens, focus, {}, self.hide_focus, models, words.columns(tokens), words.lasting
         )
@@ -217,4 +220,4 @@ def explain_features(token: Token, templates: Sequence[str]) -> list[str]:
     """The features that `templates` give at `token`, as readable strings."""
     extractor, tokens = Extractor(templates), Tokens([token.doc])
     models = {prefix: find_rankings(token.doc, prefix).model for prefix in extractor.prefixes}
-    return extractor.explain(extractor.scope(tokens, models).at(tokens.position_of(token)))
+    return extractor.explain(extractor.scope(tokens, models, tokens.position_of(token)))

@@ -49,9 +49,9 @@ class CandidateMaker:
             self._words = {}
         distinct, firsts, words = np.unique(tokens.orths, return_index=True, return_inverse=True)
         known, source, described = self._words, classes.fingerprint if classes else "", []
-        for orth, position in zip(distinct.tolist(), firsts.tolist(), strict=True):
+        for orth, word in zip(distinct.tolist(), tokens.texts(firsts), strict=True):
             if (entry := known.get((orth, source))) is None:
-                entry = known[orth, source] = self._describe(plain(tokens.text(position)), classes)
+                entry = known[orth, source] = self._describe(plain(word), classes)
             described.append(entry)
         bounds = offsets_of(np.array([len(lemmas) for lemmas, _ in described]))
         traits = np.frombuffer(bytearray().join(packed for _, packed in described), np.uint64)

@@ -103,8 +103,8 @@ class Test(Node):
     def fire(self, scope: Scope, sites: Sites) -> Fired:
         fired = self.inner.fire(scope, sites)
         if self.value is not None:
-            return truth(scope, fired.count(key_of(self.value)) > 0)
-        found = fired.count() > fired.count(key_of(EDGE))
+            return truth(scope, fired.sizes(key_of(self.value)) > 0)
+        found = fired.sizes() > fired.sizes(key_of(EDGE))
         return truth(scope, found != self.negated)
 
 
@@ -131,13 +131,13 @@ class Summary(Node):
         fired = self.inner.gather(scope, reached)
         if self.function == "count":
             labels = np.array([scope.key(str(floor)) for floor in _COUNT_FLOORS])
-            return Fired.each(labels[np.searchsorted(_COUNT_FLOORS, fired.count(), "right") - 1])
+            return Fired.each(labels[np.searchsorted(_COUNT_FLOORS, fired.sizes(), "right") - 1])
         if self.function == "phrase":
             keys = join(fired)
             if scope.names is not None:
                 for key, parts in zip(keys.tolist(), _key_lists(fired), strict=True):
                     scope.names[key] = " ".join(scope.names[part] for part in parts)
-            return Fired.each(keys * (fired.count() <= (self.bound or np.inf)))
+            return Fired.each(keys * (fired.sizes() <= (self.bound or np.inf)))
         divisors = np.ones(len(sites.tokens), np.int64)
         if self.function == "mean" and reached.offsets is not None:
             divisors = np.diff(reached.offsets)

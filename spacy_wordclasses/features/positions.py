@@ -1,7 +1,7 @@
 """The steps between square brackets, which lead from a token to other tokens."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -123,7 +123,12 @@ GRAPH_STEPS: dict[str, Callable[..., Reached]] = {
     "subject": _subject,
     "object": _object,
 }
-_MOVES = GRAPH_STEPS | {"offset": _offset, "window": _window, "sentence": _sentence, "slot": _slot}
+_MOVES: dict[str, Any] = GRAPH_STEPS | {
+    "offset": _offset,
+    "window": _window,
+    "sentence": _sentence,
+    "slot": _slot,
+}
 NAMED_STEPS = ("first", "last", "sentence", *GRAPH_STEPS)
 
 

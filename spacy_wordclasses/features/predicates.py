@@ -1,10 +1,11 @@
 """Predicates over a token's text and annotation."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 from spacy.tokens import Token
@@ -39,20 +40,36 @@ def _shape(word: str) -> str:
     return "".join([char for char, _ in groupby(word.translate(_SHAPES))])
 
 
-WORD_FUNCTIONS: dict[str, Callable[[str], str]] = {
-    "text": lambda word: word,
-    "lower": str.lower,
-    "shape": _shape,
-    "length": lambda word: str(min(len(word), 20)),
-    "is_title": lambda word: TRUE * word.istitle(),
-    "is_upper": lambda word: TRUE * word.isupper(),
-    "is_lower": lambda word: TRUE * word.islower(),
-    "is_alpha": lambda word: TRUE * word.isalpha(),
-    "is_digit": lambda word: TRUE * word.isdigit(),
+class Words(NamedTuple):
+    """Some words as written, in their plain spelling, and that in lower case."""
+
+    written: list[str]
+    plain: list[str]
+    lower: list[str]
+
+    @classmethod
+    def of(cls, written: list[str]) -> "Words":
+        plains = list(map(plain, written))
+        return cls(written, plains, list(map(str.lower, plains)))
+
+
+def _flag(test: Callable[[str], bool]) -> Callable[[Words], Iterable[str]]:
+    return lambda words: map(TRUE.__mul__, map(test, words.plain))
+
+
+WORD_FUNCTIONS: dict[str, Callable[[Words], Iterable[str]]] = {
+    "text": lambda words: words.plain,
+    "lower": lambda words: words.lower,
+    "shape": lambda words: map(_shape, words.plain),
+    "length": lambda words: (str(min(len(word), 20)) for word in words.plain),
+    **{
+        f"is_{n}": _flag(getattr(str, f"is{n}"))
+        for n in ("title", "upper", "lower", "alpha", "digit")
+    },
 }
-AFFIXES: dict[str, Callable[[int, str], str]] = {
-    "prefix": lambda size, word: word[:size].lower(),
-    "suffix": lambda size, word: word[-size:].lower(),
+AFFIXES: dict[str, Callable[[int], slice]] = {
+    "prefix": lambda size: slice(size),
+    "suffix": lambda size: slice(-size, None),
 }
 ANNOTATIONS = {name: name.upper() for name in ("lemma", "pos", "tag", "morph", "dep", "ent_type")}
 
@@ -78,7 +95,7 @@ class WordColumn(Node):
     outside: int
 
     @abstractmethod
-    def reader(self, models: dict[str, Model]) -> Callable[[str], int]: ...
+    def read(self, words: Words, models: dict[str, Model]) -> Iterable[int]: ...
 
 
 @dataclass(frozen=True)
@@ -87,17 +104,18 @@ class Spelling(Predicate, WordColumn):
     size: int = 0
     outside = key_of(EDGE)
 
-    def function(self) -> Callable[[str], str]:
-        return partial(AFFIXES[self.name], self.size) if self.size else WORD_FUNCTIONS[self.name]
+    def values(self, words: Words) -> Iterable[str]:
+        if self.size:
+            return map(itemgetter(AFFIXES[self.name](self.size)), words.lower)
+        return WORD_FUNCTIONS[self.name](words)
 
-    def reader(self, models: dict[str, Model]) -> Callable[[str], int]:
-        function = self.function()
-        return lambda word: key_of(function(plain(word)))
+    def read(self, words: Words, models: dict[str, Model]) -> Iterable[int]:
+        return map(key_of, self.values(words))
 
     def keys(self, scope: Scope) -> np.ndarray:
         keys = scope.words[self]
         if scope.names is not None:
-            _name_keys(scope, keys[:-1], lambda token: self.function()(plain(token.text)))
+            _name_keys(scope, keys[:-1], lambda token: "".join(self.values(Words.of([token.text]))))
         return keys
 
 

@@ -1,18 +1,17 @@
 """The features that fire at each of several sites, and the ways to combine them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from spacy.strings import get_string_id  # type: ignore[attr-defined]
+from spacy.strings import get_string_id
 
 from spacy_wordclasses.arrays import find_id, find_slot, mix
 from spacy_wordclasses.jit import kernel
 from spacy_wordclasses.learners.rows import Rows
 
-
-def key_of(text: str) -> int:
-    """The key of a value: spaCy's id of its string. The empty string's, 0, never fires."""
-    return get_string_id(text)
+# The key of a value is spaCy's id of its string. The empty string's, 0, never fires.
+key_of: Callable[[str], int] = get_string_id
 
 
 class Fired(NamedTuple):
@@ -27,7 +26,7 @@ class Fired(NamedTuple):
         """One key a site, with the value 1."""
         return cls(np.arange(len(keys) + 1), keys, np.ones(len(keys), np.float32))
 
-    def count(self, key: int | None = None) -> np.ndarray:
+    def sizes(self, key: int | None = None) -> np.ndarray:
         """How many features each site has, or how many with `key`."""
         running = np.append(0, np.cumsum(self.keys != 0 if key is None else self.keys == key))
         return np.diff(running[self.offsets])
@@ -85,7 +84,7 @@ def pool(fired: Fired, divisors: np.ndarray, least: float, largest: bool) -> Fir
                 keys[filled], values[filled] = fired.keys[entry], 0
                 filled += 1
                 seen[slot, 0], seen[slot, 1] = fired.keys[entry], filled
-            place, value = np.int64(seen[slot, 1]) - 1, fired.values[entry]
+            place, value = int(np.int64(seen[slot, 1])) - 1, fired.values[entry]
             values[place] = max(values[place], value) if largest else values[place] + value
         for place in range(size, filled):
             if keys[place] and values[place] >= least * divisors[site]:

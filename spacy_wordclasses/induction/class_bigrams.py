@@ -7,7 +7,8 @@ over the cells of the class bigram table, less the sum of f over its row and col
 a column can be read in order. `totals[side, s]` is the sum of `pairs[side, s]`.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,6 +16,9 @@ from scipy.sparse import csr_array
 from spacy_wordclasses.jit import inline, kernel
 
 _TABLE_SIZE = 2**22
+
+# A constant or a 32-bit count is widened before a call, so that each kernel compiles only once.
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 class WordBigrams(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spacy_wordclasses.induction.class_bigrams import WordBigrams, add_growth, corner, g
+from spacy_wordclasses.induction.class_bigrams import WordBigrams, add_growth, corner, g, wide
 from spacy_wordclasses.jit import kernel
 
 
@@ -44,7 +44,7 @@ def place_words(
     for c in range(n):
         loops[c] = pairs[0, c, c]
     for word in words:
-        home, loop, after, before = np.int64(classes[word]), 0, 0, 0
+        home, loop, after, before = wide(classes[word]), 0, 0, 0
         if home >= 0 and sizes[home] == 1:
             continue
         for side in range(2):
@@ -53,13 +53,13 @@ def place_words(
             row = side * len(classes) + word
             for entry in range(offsets[row], offsets[row + 1]):
                 if others[entry] == word:
-                    loop = np.int64(counts[entry])
+                    loop = wide(counts[entry])
                 elif classes[others[entry]] >= 0:
                     own[side, classes[others[entry]]] += counts[entry]
                     after += counts[entry] * (1 - side)
                     before += counts[entry] * side
         if home >= 0:
-            _shift(pairs, totals, own, loop, home, np.int64(-1))
+            _shift(pairs, totals, own, loop, home, wide(-1))
             loops[home] = pairs[0, home, home]
             sizes[home] -= 1
         elif after + before == 0:
@@ -76,7 +76,7 @@ def place_words(
                         gains,
                         pairs[1 - side, v],
                         totals[1 - side, v],
-                        np.int64(0),
+                        wide(0),
                         own[side, v],
                         table,
                     )
@@ -84,7 +84,7 @@ def place_words(
         for c in range(n):
             if gains[c] > gains[best] + 1e-6:
                 best = c
-        _shift(pairs, totals, own, loop, best, np.int64(1))
+        _shift(pairs, totals, own, loop, best, wide(1))
         loops[best], classes[word] = pairs[0, best, best], best
         sizes[best] += 1
         moves += best != home

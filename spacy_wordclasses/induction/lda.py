@@ -49,8 +49,10 @@ def _tile(cells: csr_array, places: np.ndarray, ranks: np.ndarray, groups: int) 
     layout = (cells.indptr, cells.indices, cells.data, places, tile_of)
 
     def empty(size: int, offsets: np.ndarray) -> Tiles:
-        rows = np.empty((2, size), np.uint32)
-        return Tiles(offsets, *rows, np.empty(size, np.float32), np.full(size, 1e9, np.float32))
+        rarer, commoner = np.empty((2, size), np.uint32)
+        return Tiles(
+            offsets, rarer, commoner, np.empty(size, np.float32), np.full(size, 1e9, np.float32)
+        )
 
     sizes = np.zeros(groups**2 * len(places), np.int64)
     place_cells(*layout, sizes, empty(0, sizes))

@@ -11,9 +11,10 @@ import numpy as np
 
 from spacy_wordclasses.jit import kernel
 
-# CVB0 takes a token's own share out of both its rows. Taking out more keeps rare words from
-# fitting themselves: held-out perplexity then falls for as long as the passes go on.
-EXCLUSION = np.float32(1.6)
+# CVB0 takes a token's own share out of both its rows. Taking out a little more keeps rare words
+# from fitting themselves, so held-out perplexity does not turn up again. Much more blurs the
+# classes of common words.
+EXCLUSION = np.float32(1.3)
 _MAX_LEAP = np.float32(3)
 
 

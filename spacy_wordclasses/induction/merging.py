@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spacy_wordclasses.induction.class_bigrams import WordBigrams, add_growth, corner, f, g
+from spacy_wordclasses.induction.class_bigrams import WordBigrams, add_growth, corner, f, g, wide
 from spacy_wordclasses.jit import inline, kernel
 
 
@@ -126,8 +126,8 @@ def add_word(window: Window, bigrams: WordBigrams, word: int, new: int) -> None:
                     gains,
                     pairs[1 - side, v],
                     totals[1 - side, v],
-                    np.int64(0),
-                    np.int64(own[v]),
+                    wide(0),
+                    wide(own[v]),
                     table,
                 )
                 if v < new:
@@ -218,7 +218,7 @@ def merge(window: Window, s: int, t: int, n: int) -> tuple[int, int]:
     for side in range(2):
         for v in range(n):
             if added[side, v]:
-                new = np.int64(pairs[side, keep, v])
+                new = wide(pairs[side, keep, v])
                 old = new - added[side, v]
                 add_growth(gains, pairs[1 - side, v], totals[1 - side, v], old, new, table)
     heads, last = (head[keep], head[drop]), n - 1

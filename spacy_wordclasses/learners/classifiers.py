@@ -11,9 +11,7 @@ from spacy_wordclasses.learners.trainers import Descent, log_loss
 _LEAST_STEPS = 300  # small data gets more epochs
 
 
-def fit_svm(
-    rows: Rows, labels: np.ndarray, features: int, outputs: int, cost: float = 0.1
-) -> Network:
+def fit_svm(rows: Rows, labels: np.ndarray, features: int, outputs: int) -> Network:
     """A linear SVM for each label against the rest. A label without examples never wins."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
@@ -25,7 +23,7 @@ def fit_svm(
         return Network.linear(weights, bias)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        svm = LinearSVC(C=cost, dual=True, tol=0.01, random_state=0)
+        svm = LinearSVC(C=0.1, dual=True, tol=0.01, random_state=0)
         svm.fit(rows.to_sparse(features), labels)
     signs = np.array([-1, 1]) if len(present) == 2 else 1
     weights[:, present], bias[present] = svm.coef_.T * signs, svm.intercept_ * signs

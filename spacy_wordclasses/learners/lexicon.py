@@ -65,7 +65,7 @@ class Lexicon:
 
     def candidates(self, word: str) -> dict[str, int]:
         """Each possible lemma and its class. There is always one, and none is empty."""
-        lower, found = word.lower(), {}
+        lower, found = word.lower(), dict[str, int]()
         seen = self._seen.get(lower, [])
         for other, lemma, number, _, _ in seen:
             if other == word:
@@ -81,9 +81,9 @@ class Lexicon:
             if number not in tried:
                 tried.add(number)
                 casing, tree = self.classes[number]
-                if casing == _LOWER or word != lower:
-                    if guess := apply_tree(tree, _CASINGS[casing](word)):
-                        found.setdefault(guess, number)
+                applies = casing == _LOWER or word != lower
+                if applies and (guess := apply_tree(tree, _CASINGS[casing](word))):
+                    found.setdefault(guess, number)
                 if len(found) >= _CANDIDATES or len(tried) >= _TRIES:
                     break
         return found

@@ -41,7 +41,7 @@ def sum_rows(rows: Rows, weights: np.ndarray, scales: np.ndarray) -> np.ndarray:
 def score_totals(
     totals: np.ndarray, floors: np.ndarray, output: np.ndarray, bias: np.ndarray
 ) -> np.ndarray:
-    """Examples x outputs: max(totals, floors) @ output + bias. An empty `output` is the identity."""
+    """Examples x outputs: max(totals, floors) @ output + bias. No `output` is the identity."""
     scores = np.empty((len(totals), len(bias)), np.float32)
     for i in range(len(totals)):
         score_total(scores[i], totals[i], floors, output, bias)

@@ -1,11 +1,11 @@
 """Two ways to train a Network online. Both follow a gradient that the task works out."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 import numpy as np
 
 from spacy_wordclasses.arrays import mix
+from spacy_wordclasses.errors import WordClassesError, check_range
 from spacy_wordclasses.jit import kernel
 from spacy_wordclasses.learners.network import Network, add_row, quantize, softmax, sum_rows
 from spacy_wordclasses.learners.rows import Rows
@@ -14,10 +14,8 @@ from spacy_wordclasses.learners.rows import Rows
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 
-class Trainer(Protocol):
-    def learn(self, rows: Rows, loss: Loss) -> float: ...
-
-    def network(self) -> Network: ...
+_RATE, _OUTPUT_RATE, _FIRST_SQUARES, _SPREAD = 0.15, 0.03, 0.1, 0.1
+_RECENCY = 10  # the mean of the output layer is mostly over the last tenth of the steps
 
 
 def log_loss(gold: np.ndarray, allowed: np.ndarray | None = None) -> Loss:
@@ -40,6 +38,10 @@ def mistakes(gold: np.ndarray, guesses: np.ndarray, outputs: int) -> tuple[float
     gradient = np.zeros((len(gold), outputs), np.float32)
     gradient[wrong, guesses[wrong]], gradient[wrong, gold[wrong]] = 1, -1
     return float(len(wrong)), gradient
+
+
+def perceptron_loss(gold: np.ndarray) -> Loss:
+    return lambda scores: mistakes(gold, scores.argmax(axis=1), scores.shape[1])
 
 
 @kernel
@@ -95,7 +97,7 @@ def _drop(rows: Rows, rate: float, seed: int) -> Rows:
         starts[i] = size
         for entry in range(rows.starts[i], rows.ends[i]):
             ids[size], values[size] = rows.ids[entry], rows.values[entry] * boost
-            size += mix(np.uint64(seed), np.uint64(entry)) >> np.uint64(32) >= limit
+            size += 1 if mix(np.uint64(seed), np.uint64(entry)) >> np.uint64(32) >= limit else 0
         ends[i] = size
     return Rows(starts, ends, ids, values)
 
@@ -118,11 +120,13 @@ def _adagrad_update(
 
 
 class Descent:
-    """AdaGrad with dropout, for a Network with a hidden layer, half of it rectified.
+    """AdaGrad with feature dropout, for a Network with a hidden layer.
 
     Args:
-        parts: Parts x outputs, ones and zeros. An output's weights are the sum of its parts', so
+        parts: Parts x outputs. An output's weights are its own plus those of its parts, so
             outputs that share a part learn from each other's examples.
+        linear_share: The share of the hidden units that are not rectified.
+        start: A network to go on from.
     """
 
     def __init__(
@@ -132,56 +136,56 @@ class Descent:
         *,
         width: int,
         dropout: float,
-        rate: float,
         rng: np.random.Generator,
+        linear_share: float = 0,
         start: Network | None = None,
     ) -> None:
-        self._parts, self._dropout, self._rate, self._rng = (
-            parts.astype(np.float32),
-            dropout,
-            rate,
-            rng,
-        )
+        self._parts, self._dropout, self._rng = parts.astype(np.float32), dropout, rng
+        n_parts, self._outputs = parts.shape
+        width = len(start.output) if start else width
+        # Hidden units and a bias, by outputs and parts.
+        self._output = np.zeros((width + 1, self._outputs + n_parts), np.float32)
         if start is None:
             self._weights = np.zeros((features, width), np.float32)
-            self._floors = np.zeros(width, np.float32)
-            self._floors[: int(width * X["linear"])] = -np.inf
-            shape = (width + 1, len(parts))
-            self._output = rng.normal(0, X["init"], shape).astype(np.float32)
-            self._output[-1] = 0
+            self._floors = np.where(np.arange(width) < width * linear_share, -np.inf, 0).astype(
+                np.float32
+            )
+            self._output[:-1] = rng.normal(0, _SPREAD, self._output[:-1].shape)
         else:
             self._weights, self._floors = start.float_weights(), start.floors
-            whole = np.vstack([start.output, start.bias])
-            self._output = (whole @ np.linalg.pinv(self._parts)).astype(np.float32)
+            self._output[:, : self._outputs] = np.vstack([start.output, start.bias])
         self._ones = np.ones(features, np.float32)
-        self._squares = np.full(features, X["eps"], np.float32)
-        self._output_squares = np.full(self._output.shape, X["oeps"], np.float32)
-        self._whole = self._output @ self._parts
+        self._squares = np.full(features, _FIRST_SQUARES, np.float32)
+        self._output_squares = np.full(self._output.shape, _FIRST_SQUARES, np.float32)
+        self._whole = self._summed()
         self._mean, self._steps = self._whole.copy(), 0
 
+    def _summed(self) -> np.ndarray:
+        return self._output[:, : self._outputs] + self._output[:, self._outputs :] @ self._parts
+
     def learn(self, rows: Rows, loss: Loss) -> float:
-        rows = _drop(rows, self._dropout, int(self._rng.integers(2**62)))
+        rows = _drop(rows, float(self._dropout), int(self._rng.integers(2**62)))
         totals = sum_rows(rows, self._weights, self._ones)
-        gate = (totals >= self._floors) * np.float32(1 / (1 - X["hdrop"]))
-        gate *= self._rng.random(gate.shape, np.float32) >= X["hdrop"]
-        hidden = totals * gate
+        hidden = np.maximum(totals, self._floors)
         value, gradient = loss(hidden @ self._whole[:-1] + self._whole[-1])
-        gradient = gradient.astype(np.float32, copy=False)
-        _adagrad_update(
-            rows, gradient @ self._whole[:-1].T * gate, self._weights, self._squares, self._rate
-        )
-        change = np.vstack([hidden.T @ gradient, gradient.sum(axis=0)]) @ self._parts.T
+        inner = gradient @ self._whole[:-1].T * (totals >= self._floors)
+        _adagrad_update(rows, inner, self._weights, self._squares, _RATE)
+        change = np.vstack([hidden.T @ gradient, gradient.sum(axis=0)])
+        change = np.hstack([change, change @ self._parts.T])
         self._output_squares += change * change
-        self._output -= np.float32(X["orate"]) * change / np.sqrt(self._output_squares)
-        self._whole = self._output @ self._parts
+        self._output -= np.float32(_OUTPUT_RATE) * change / np.sqrt(self._output_squares)
+        self._whole = self._summed()
         self._steps += 1
-        self._mean += (self._whole - self._mean) * np.float32(min(X["avg"] / self._steps, 1))
+        self._mean += (self._whole - self._mean) * np.float32(min(_RECENCY / self._steps, 1))
         return value
 
     def network(self) -> Network:
-        return Network(
-            *quantize(self._weights), self._floors, self._mean[:-1].copy(), self._mean[-1].copy()
-        )
+        """Its output layer is a mean over the latest steps."""
+        output, bias = self._mean[:-1].copy(), self._mean[-1].copy()
+        return Network(*quantize(self._weights), self._floors, output, bias)
 
 
-X = dict(linear=0.0, avg=10, init=0.1, eps=0.1, oeps=0.1, hdrop=0.3, orate=0.03)
+def check_network(width: int, dropout: float) -> None:
+    check_range("dropout", dropout, 0, 0.9)
+    if width % 4 or not 4 <= width <= 4096:
+        raise WordClassesError(f"width is {width}, but must be a multiple of 4, up to 4,096.")

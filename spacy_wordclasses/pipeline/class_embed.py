@@ -15,11 +15,10 @@ from spacy_wordclasses.tables import dense_rows
 
 
 def class_vectors(docs: Sequence[Doc], classes: Classes) -> np.ndarray:
-    """Tokens x 3K: square roots of the word's classes, its classes in context, and the Doc's mean."""
+    """Tokens x 3K: roots of the word's classes, its classes in context, and the Doc's mean."""
     lengths = np.array([len(doc) for doc in docs])
     texts = [token.text for doc in docs for token in doc]
-    found = {text: classes.any_case_row(text) for text in set(texts)}
-    rows = np.array([found[text] for text in texts], np.int64)
+    rows = classes.any_case_rows(texts)
     owners = np.repeat(np.arange(len(docs)), lengths)
     words = np.flatnonzero([not text.isspace() for text in texts])
     together = owners[words[:-1]] == owners[words[1:]]
@@ -37,7 +36,8 @@ def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Any], 
     if not docs:
         return [], lambda gradient: []
     found = find_models(docs[0], model.attrs["origins"])
-    vectors = model.ops.asarray2f(np.hstack([class_vectors(docs, c) for c in found.values()]))
+    columns: Any = np.hstack([class_vectors(docs, classes) for classes in found.values()])
+    vectors = model.ops.asarray2f(columns)
     ends = np.cumsum([len(doc) for doc in docs]).tolist()
     return [
         vectors[end - len(doc) : end] for doc, end in zip(docs, ends, strict=True)
@@ -60,9 +60,8 @@ def build_class_embed(width: int, prefixes: list[str], embed: Model | None) -> M
     read: Model = Model(
         "word_classes", _forward, init=_init, attrs={"prefixes": prefixes, "origins": {}}
     )
-    classes: Model = chain(
-        read, with_array(chain(Dropout(0.0), Maxout(width, nP=2, normalize=True)))
-    )
+    dropout: Model = Dropout(0.0)  # training sets its rate
+    classes: Model = chain(read, with_array(chain(dropout, Maxout(width, nP=2, normalize=True))))
     if embed is None:
         return classes
     return chain(

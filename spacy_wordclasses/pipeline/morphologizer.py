@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import partial
 from itertools import pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -24,14 +23,20 @@ from spacy_wordclasses.features.values import key_of
 from spacy_wordclasses.learners import beam, lemmas
 from spacy_wordclasses.learners.lexicon import Lexicon
 from spacy_wordclasses.learners.network import Network
-from spacy_wordclasses.learners.trainers import Descent, Perceptron, X, log_loss, mistakes
+from spacy_wordclasses.learners.trainers import (
+    Descent,
+    Perceptron,
+    check_network,
+    log_loss,
+    perceptron_loss,
+)
 from spacy_wordclasses.pipeline.scoring import score_analyses
 from spacy_wordclasses.pipeline.tagset import TagSet
-from spacy_wordclasses.pipeline.task import TaskComponent, token_batches, token_scopes
+from spacy_wordclasses.pipeline.task import TaskComponent, step_size, token_batches, token_scopes
 
 _LEMMA_EPOCHS = 3
 _WRITTEN: WeakKeyDictionary[Doc, Doc] = WeakKeyDictionary()
-X.update(mmb=128, mrate=0.3, mminc=2)
+_STEP_TOKENS = 256
 
 
 class Morphologizer(TaskComponent):
@@ -54,6 +59,7 @@ class Morphologizer(TaskComponent):
     ) -> None:
         super().__init__(name, classes, features=features, lemma_features=lemma_features)
         check_choice("learner", learner, ("network", "perceptron"))
+        check_network(width, dropout)
         check_range("beam", beam, 1, 100)
         self.learner, self.width, self.dropout = learner, width, dropout
         self.beam, self.overwrite = beam, overwrite
@@ -94,7 +100,7 @@ class Morphologizer(TaskComponent):
                     tokens, self._tags.find(tokens), self._lemma_keys(tokens)
                 ).ravel()
 
-        self._index = frequent_keys(keys(), X["mminc"] if self.learner == "network" else 1)
+        self._index = frequent_keys(keys(), 2 if self.learner == "network" else 1)
         self._lemma_steps = max(_LEMMA_EPOCHS * sum(map(len, batches)), 20_000)
         self._trainers = self._new_trainers(None, None)
 
@@ -124,12 +130,7 @@ class Morphologizer(TaskComponent):
         lemmatizer = lemmas.LemmaTrainer(perceptron=self.learner == "perceptron", start=weights)
         if self.learner == "perceptron":
             return Perceptron(len(self._index), len(self._tags.tags), network), lemmatizer
-        settings = {
-            "width": self.width,
-            "dropout": self.dropout,
-            "rate": X["mrate"],
-            "rng": self._rng,
-        }
+        settings: Any = {"width": self.width, "dropout": self.dropout, "rng": self._rng}
         return Descent(len(self._index), self._tags.parts(), start=network, **settings), lemmatizer
 
     @staticmethod
@@ -160,17 +161,13 @@ class Morphologizer(TaskComponent):
             rows = extractor.rows(scope, self._index, spare=beam.HISTORY)
             for keys in self._history(tokens, tags, lemma_keys).T.copy():
                 rows.append(self._index.find(keys))
-            step = 1 if self.learner == "perceptron" else X["mmb"]
-            cuts = (
-                tokens.sentence_offsets
-                if step == 1
-                else [*range(0, len(tokens), step), len(tokens)]
-            )
+            if isinstance(tagger, Perceptron):
+                cuts, make_loss = tokens.sentence_offsets.tolist(), perceptron_loss
+            else:
+                step = step_size(len(tokens), _STEP_TOKENS)
+                cuts, make_loss = [*range(0, len(tokens), step), len(tokens)], log_loss
             for part in map(slice, cuts, cuts[1:]):
-                by_mistakes = partial(_perceptron_loss, tags[part])
-                loss += tagger.learn(
-                    rows.pick(part), by_mistakes if step == 1 else log_loss(tags[part])
-                )
+                loss += tagger.learn(rows.pick(part), make_loss(tags[part]))
             if lemmatizer.steps < self._lemma_steps and lemma_keys.any():
                 candidates, _ = self._candidates(tokens)
                 loss += lemmatizer.learn(
@@ -234,7 +231,3 @@ class Morphologizer(TaskComponent):
         self._lemma_weights = archive.arrays["lemma_weights"].astype(np.float32)
         require(self._lemma_weights.shape == (lemmas.WEIGHTS,) and self._tags.tags, "lemma model")
         self._trainers, self._lemma_steps = None, 2**62
-
-
-def _perceptron_loss(gold: np.ndarray, scores: np.ndarray) -> tuple[float, np.ndarray]:
-    return mistakes(gold, scores.argmax(axis=1), scores.shape[1])

@@ -21,11 +21,11 @@ from spacy_wordclasses.features.values import key_of
 from spacy_wordclasses.learners import entities, segments
 from spacy_wordclasses.learners.entities import MISSING, NONE, Found
 from spacy_wordclasses.learners.network import Network
-from spacy_wordclasses.learners.trainers import Descent, Perceptron, X
-from spacy_wordclasses.pipeline.task import TaskComponent, token_batches, token_scopes
+from spacy_wordclasses.learners.trainers import Descent, Perceptron, check_network
+from spacy_wordclasses.pipeline.task import TaskComponent, step_size, token_batches, token_scopes
 
 _IOB_INSIDE, _IOB_OUTSIDE, _IOB_BEGIN = 1, 2, 3
-X.update(mb=128, rate=0.15, minc=2)
+_STEP_TOKENS = 128
 
 
 class EntityRecognizer(TaskComponent):
@@ -46,6 +46,7 @@ class EntityRecognizer(TaskComponent):
     ) -> None:
         super().__init__(name, classes, features=features)
         check_choice("learner", learner, ("crf", "perceptron"))
+        check_network(width, dropout)
         check_range("threshold", threshold, 0.01, 1)
         self.learner, self.width, self.dropout, self.threshold = learner, width, dropout, threshold
         self.labels: tuple[str, ...] = ()
@@ -66,7 +67,7 @@ class EntityRecognizer(TaskComponent):
         extractor = self.extractors["features"]
         scopes = (s for b in token_batches(docs) for s in token_scopes(self._scope(Tokens(b))))
         keys = (keys for scope in scopes for keys in extractor.keys(scope))
-        self._index = frequent_keys(keys, X["minc"] if self.learner == "crf" else 1)
+        self._index = frequent_keys(keys, 2 if self.learner == "crf" else 1)
         if self.learner == "perceptron":  # real keys are odd, so even ones can hold the transitions
             reserved = 2 * np.arange(self._outputs + 1, dtype=np.uint64)
             self._index = KeyIndex(np.append(reserved, self._index.keys()))
@@ -75,16 +76,16 @@ class EntityRecognizer(TaskComponent):
     def _new_trainer(self, start: Network | None) -> Descent | Perceptron:
         if self.learner == "perceptron":
             return Perceptron(len(self._index), self._outputs, start)
+        # Labels such as "person-actor" and "person-author" share weights, as do all labels.
         groups = [re.split("[-:/_.]", label)[0] for label in self.labels]
-        shared = [[group == other for other in groups] for group in sorted(set(groups))]
-        shared = np.pad([*shared, [True] * len(groups)], [(0, 0), (0, segments.EXTRA_COLUMNS)])
-        parts = np.vstack([np.eye(self._outputs), shared[shared.sum(axis=1) > 1]])
+        members = [[group == other for other in groups] for group in sorted(set(groups))]
+        shared = np.pad([*members, [True] * len(groups)], [(0, 0), (0, segments.EXTRA_COLUMNS)])
+        parts = shared[shared.sum(axis=1) > 1]
         return Descent(
             len(self._index),
             parts,
             width=self.width,
             dropout=self.dropout,
-            rate=X["rate"],
             rng=self._rng,
             start=start,
         )
@@ -118,7 +119,9 @@ class EntityRecognizer(TaskComponent):
                     loss += entities.learn_tags(trainer, rows.pick(part), allowed[part])
                 continue
             allowed = entities.allowed_potentials(types, begins, n_types)
-            cuts = np.flatnonzero(np.diff(offsets[:-1] // X["mb"], prepend=-1, append=-1))
+            cuts = np.flatnonzero(
+                np.diff(offsets[:-1] // step_size(len(tokens), _STEP_TOKENS), prepend=-1, append=-1)
+            )
             for first, last in pairwise(cuts):
                 part, within = slice(offsets[first], offsets[last]), offsets[first : last + 1]
                 loss += trainer.learn(

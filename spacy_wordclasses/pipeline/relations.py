@@ -16,12 +16,13 @@ from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.learners.classifiers import fit_network, fit_svm
 from spacy_wordclasses.learners.network import Network, softmax
-from spacy_wordclasses.learners.trainers import Descent, X
+from spacy_wordclasses.learners.trainers import Descent
 from spacy_wordclasses.pipeline.scoring import score_relations
 from spacy_wordclasses.pipeline.task import BatchComponent, token_batches
 
 _PAIRS_AT_ONCE = 1024
-X.update(rw=128, rdrop=0.5, rrate=0.3, rep=10, rb=32, rminc=1, cost=0.1, rthr=0.3, mem=4)
+_NETWORKS = 4  # trained apart and averaged, which is worth half a point of F1
+_THRESHOLD = 0.3  # F1 is highest when a relation need not be likelier than none
 
 
 def _get_relations(doc: Doc) -> list[dict[str, Any]]:
@@ -123,33 +124,23 @@ class RelationClassifier(BatchComponent):
         return _Pairs(*(part[repeated] for part in pairs)), [c for each in found for c in each]
 
     def _fit(self, docs: list[Doc]) -> None:
-        extractor, scopes, classes = self.extractors["features"], [], []
+        extractor, scopes, classes = self.extractors["features"], list[Scope](), []
         for batch in token_batches(filter(_is_annotated, docs)):
             tokens = Tokens(batch)
             pairs, gold = self._gold(batch, _Pairs.of(tokens))
             scopes += pairs.scopes(self._scope(tokens))
             classes += gold
-        self._index, rows = extractor.training_rows(scopes, X["rminc"])
+        self._index, rows = extractor.training_rows(scopes, 1)
         labels, outputs = np.array(classes, np.int64), 2 * len(self.labels) + 1
         if self.learner == "svm":
-            self._network = fit_svm(rows, labels, len(self._index), outputs, X["cost"])
+            self._network = fit_svm(rows, labels, len(self._index), outputs)
             return
         numbers = np.arange(outputs)
         either_way = (numbers + 1) // 2 == np.arange(1, len(self.labels) + 1)[:, None]
-        parts = np.vstack([np.eye(outputs), either_way])
-        members = []
-        for _ in range(X["mem"]):
-            trainer = Descent(
-                len(self._index),
-                parts,
-                width=X["rw"],
-                dropout=X["rdrop"],
-                rate=X["rrate"],
-                rng=self._rng,
-            )
-            members.append(
-                fit_network(trainer, rows, labels, epochs=X["rep"], batch=X["rb"], rng=self._rng)
-            )
+        members, rng = [], self._rng
+        for _ in range(_NETWORKS):
+            trainer = Descent(len(self._index), either_way, width=128, dropout=0.5, rng=rng)
+            members.append(fit_network(trainer, rows, labels, epochs=10, batch=32, rng=rng))
         self._network = Network.mean(members)
 
     def predict(self, docs: list[Doc]) -> list[list[dict[str, Any]]]:
@@ -164,9 +155,7 @@ class RelationClassifier(BatchComponent):
         probs = softmax(np.concatenate(scores))
         best = probs[:, 1:].argmax(axis=1)
         confidences = probs[np.arange(len(best)), best + 1]
-        related = confidences > (
-            probs[:, 0] if self.learner == "svm" or not X["rthr"] else X["rthr"]
-        )
+        related = confidences > (probs[:, 0] if self.learner == "svm" else _THRESHOLD)
         for pair in np.flatnonzero(related).tolist():
             label, backwards = divmod(int(best[pair]), 2)
             head, tail = pairs.spans[pair].reshape(2, 2).tolist()[:: -1 if backwards else 1]

@@ -10,7 +10,7 @@ from spacy.training import Example
 
 from spacy_wordclasses.pipeline.tagset import NO_FEATURES
 
-_COLUMNS = ["POS", "TAG", "MORPH", "LEMMA"]
+_COLUMNS: list[int | str] = ["POS", "TAG", "MORPH", "LEMMA"]
 _ACCURACIES = {
     "joint_acc": [0, 1, 2, 3],
     "full_tag_acc": [0, 1, 2],
@@ -28,8 +28,7 @@ def compare_analyses(example: Example) -> tuple[np.ndarray, np.ndarray]:
     """
     gold, guessed = example.reference.to_array(_COLUMNS), example.predicted.to_array(_COLUMNS)
     guessed[guessed[:, 2] == 0, 2] = NO_FEATURES
-    words = [doc.to_array("ORTH") for doc in (example.reference, example.predicted)]
-    if not np.array_equal(*words):
+    if not np.array_equal(example.reference.to_array("ORTH"), example.predicted.to_array("ORTH")):
         aligned = np.zeros_like(gold)
         alignment = example.alignment
         for i in np.flatnonzero(alignment.y2x.lengths == 1).tolist():
@@ -51,7 +50,7 @@ def score_analyses(examples: Iterable[Example]) -> dict[str, Any]:
         scores[name] = float(right[judged][:, columns].all(axis=1).mean()) if judged.any() else None
     strings, tally = examples[0].reference.vocab.strings, Counter[tuple[str, bool]]()
     for (pos, tag, correct), count in Counter(
-        zip(gold[:, 0].tolist(), gold[:, 1].tolist(), right.all(axis=1).tolist(), strict=True)
+        zip(gold[:, 0].tolist(), gold[:, 1].tolist(), map(all, right.tolist()), strict=True)
     ).items():
         tally[strings[pos] or strings[tag][:1], correct] += count
     return scores | {"joint_per_type": accuracy_by_label(tally)}

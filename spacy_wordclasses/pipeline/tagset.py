@@ -59,7 +59,7 @@ class TagSet:
         return np.array([self._numbers.get(row, -1) for row in _id_rows(tokens)], np.int64)
 
     def parts(self) -> np.ndarray:
-        """Parts x tags: each tag by itself, and what some tags share."""
+        """Parts x tags: what two or more tags share."""
         owners: dict[str, list[int]] = {}
         for number, tag in enumerate(self.tags):
             for part in _parts(*tag):
@@ -68,7 +68,7 @@ class TagSet:
         shared = np.zeros((len(groups), len(self.tags)))
         for row, group in enumerate(groups):
             shared[row, group] = 1
-        return np.vstack([np.eye(len(self.tags)), shared])
+        return shared
 
     def values(self, vocab: Vocab, numbers: np.ndarray) -> dict[str, np.ndarray]:
         """The ids to write to a Doc for these tags, by attribute."""

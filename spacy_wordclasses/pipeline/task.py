@@ -58,6 +58,11 @@ def token_scopes(scope: Scope) -> Iterator[Scope]:
     return map(scope.at, np.array_split(scope.focus, len(scope.focus) // BATCH_TOKENS))
 
 
+def step_size(tokens: int, usual: int) -> int:
+    """How many tokens to learn from at once. A little data still gives several steps."""
+    return min(usual, tokens // 8 + 1)
+
+
 def one_blas_thread() -> Any:
     """Training multiplies small matrices, on which more threads only spin."""
     return _thread_pools().limit(limits=1, user_api="blas")
@@ -139,8 +144,12 @@ class TaskComponent(Saved):
         both = self._given | defaults
         self.extractors = {key: both[key].using(prefixes) for key in self._settings}
 
-    def _scope(self, tokens: Tokens, setting: str = "features") -> Scope:
-        return self.extractors[setting].scope(tokens, find_models(tokens.docs[0], self._origins))
+    def _scope(
+        self, tokens: Tokens, setting: str = "features", focus: np.ndarray | None = None
+    ) -> Scope:
+        return self.extractors[setting].scope(
+            tokens, find_models(tokens.docs[0], self._origins), focus
+        )
 
     def _check_labels(self, labels: Sequence[object], what: str) -> None:
         if not 0 < len(labels) <= limits.MAX_LABELS:

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 
+from spacy_wordclasses.annotation.annotator import find_models
 from spacy_wordclasses.archive import Archive, require
 from spacy_wordclasses.arrays import KeyIndex
+from spacy_wordclasses.classes.loading import Model
 from spacy_wordclasses.errors import WordClassesError, check_choice, check_range
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.predicates import plain
@@ -21,7 +23,7 @@ from spacy_wordclasses.learners import snow
 from spacy_wordclasses.learners.classifiers import fit_network
 from spacy_wordclasses.learners.network import Network, softmax
 from spacy_wordclasses.learners.rows import Rows
-from spacy_wordclasses.learners.trainers import Descent, X
+from spacy_wordclasses.learners.trainers import Descent
 from spacy_wordclasses.learners.trigram import Backoff
 from spacy_wordclasses.pipeline.confusion_sets import Sets, make_sets, resolve, rival_table
 from spacy_wordclasses.pipeline.scoring import accuracy_by_label
@@ -41,7 +43,13 @@ LEARNERS: dict[str, type[Scorer]] = {
 }
 _FIXED_TEMPLATES = {"majority": [], "trigram": ["lower[-1]", "lower[-2] & lower[-1]"]}
 _BATCH_TOKENS = 40_000  # few tokens are targets
-X.update(pw=128, pdrop=0.3, prate=0.15, ps=0, pep=4, pb=256, pminc=2)
+
+
+def _batches(docs: Iterable[Doc]) -> Iterator[Tokens]:
+    """Sentences are not guessed, since a guess would look at the focus word."""
+    return (
+        Tokens(batch, guess_sentences=False) for batch in token_batches(docs, size=_BATCH_TOKENS)
+    )
 
 
 def _key(token_start: int) -> tuple[str, str, int, None]:
@@ -133,8 +141,11 @@ class WordPredictor(BatchComponent):
                     ' "lower" and pos = null.'
                 )
         counts: Counter[str] = Counter()
-        for batch in token_batches(docs, size=_BATCH_TOKENS):
-            words, places = self._words(Tokens(batch, guess_sentences=False))
+        texts = self.extractors["features"].texts + self.extractors["parsed_features"].texts
+        both, has_parse = Extractor(texts, hide_focus=True), False
+        for tokens in _batches(docs):
+            has_parse = has_parse or bool(both.suits(tokens).any())
+            words, places = self._words(tokens)
             for word, count in zip(words, np.bincount(places[places >= 0]).tolist(), strict=True):
                 counts[word] += count
         sets = resolve(self._sets)
@@ -149,33 +160,37 @@ class WordPredictor(BatchComponent):
         self._check_labels(self.labels, f"targets (words seen min_count = {self._min_count} times)")
         self.use_sets(sets)
         self._train_rivals = self._table(self._train_sets or sets)
-        texts = self.extractors["features"].texts + self.extractors["parsed_features"].texts
-        both = Extractor(texts, hide_focus=True)
-        if both.texts == self.extractors["features"].texts or not any(map(both.suits, docs)):
+        self.extractors["parsed_features"] = both
+        if both.texts == self.extractors["features"].texts or not has_parse:
             del self.extractors["parsed_features"]
-        else:
-            self.extractors["parsed_features"] = both
 
-    def _examples_of(self, docs: list[Doc], setting: str) -> Iterator[tuple[Scope, np.ndarray]]:
-        """The targets in `docs`, in parts, with their true numbers."""
-        for batch in token_batches(docs, size=_BATCH_TOKENS):
-            tokens = Tokens(batch, guess_sentences=False)
-            targets = self._targets(tokens)
-            if len(focus := np.flatnonzero(targets >= 0)):
-                for scope in token_scopes(self._scope(tokens, setting).at(focus)):
-                    yield scope, targets[scope.focus]
+    def _parsed(self, tokens: Tokens) -> np.ndarray:
+        """For each token, whether the model over `parsed_features` applies."""
+        extractor = self.extractors.get("parsed_features")
+        return extractor.suits(tokens) if extractor else np.zeros(len(tokens), bool)
+
+    def _scopes(self, tokens: Tokens, setting: str, chosen: np.ndarray) -> Iterator[Scope]:
+        if chosen.any():
+            yield from token_scopes(self._scope(tokens, setting, np.flatnonzero(chosen)))
 
     def _fit(self, docs: list[Doc]) -> None:
+        batches = [(tokens, self._targets(tokens)) for tokens in _batches(docs)]
+        classes = find_models(docs[0], self._origins) if docs else {}
         for setting, extractor in self.extractors.items():
-            usable = docs if setting == "features" else list(filter(extractor.suits, docs))
-            parts = list(self._examples_of(usable, setting))
-            self._cl = parts[0][0].models if parts else {}
-            least = X["pminc"] if self.learner == "network" else 1
-            index, rows = extractor.training_rows([scope for scope, _ in parts], least)
-            labels = np.concatenate([np.zeros(0, np.int64), *(gold for _, gold in parts)])
-            self._models[setting] = index, self._train(rows, labels, len(index))
+            chosen = [(t >= 0) & (setting == "features" or self._parsed(b)) for b, t in batches]
+            scopes = (
+                s
+                for (b, _), own in zip(batches, chosen, strict=True)
+                for s in self._scopes(b, setting, own)
+            )
+            index, rows = extractor.training_rows(scopes, 2 if self.learner == "network" else 1)
+            gold = (targets[own] for (_, targets), own in zip(batches, chosen, strict=True))
+            labels = np.concatenate([np.zeros(0, np.int64), *gold])
+            self._models[setting] = index, self._train(rows, labels, len(index), classes)
 
-    def _train(self, rows: Rows, labels: np.ndarray, features: int) -> Scorer:
+    def _train(
+        self, rows: Rows, labels: np.ndarray, features: int, classes: dict[str, Model]
+    ) -> Scorer:
         targets, rivals = len(self.labels), self._train_rivals
         if self.learner == "majority":
             return snow.fit_majority(labels, features, targets)
@@ -185,33 +200,16 @@ class WordPredictor(BatchComponent):
             return Backoff.fit(rows, labels, features, targets)
         if self.learner == "winnow":
             return snow.fit_winnow(rows, labels, features, rivals)
-        trainer = Descent(
-            features,
-            self._parts(),
-            width=X["pw"],
-            dropout=X["pdrop"],
-            rate=X["prate"],
-            rng=self._rng,
-        )
-        return fit_network(
-            trainer, rows, labels, epochs=X["pep"], batch=X["pb"], rng=self._rng, rivals=rivals
-        )
-
-    def _parts(self) -> np.ndarray:
-        """Targets of like classes learn from each other's examples."""
+        # Targets of like classes learn from each other's examples.
         tables = [
             dense_rows(m.word_table, m.rows(self.labels)).T
-            for m in self._cl.values()
+            for m in classes.values()
             if m.kind == "lda"
         ]
-        shared = [X["ps"] * np.sqrt(table[table.max(axis=1) >= 0.05]) for table in tables] * bool(
-            X["ps"]
-        )
-        return np.vstack([np.eye(len(self.labels)), *shared])
-
-    def _setting(self, doc: Doc) -> str:
-        parsed = self.extractors.get("parsed_features")
-        return "parsed_features" if parsed and parsed.suits(doc) else "features"
+        parts = np.vstack([np.zeros((0, targets)), *tables])
+        parts, rng = np.sqrt(parts[parts.max(axis=1) >= 0.05]), self._rng
+        trainer = Descent(features, parts, width=128, dropout=0.2, linear_share=0.5, rng=rng)
+        return fit_network(trainer, rows, labels, epochs=3, batch=256, rng=rng, rivals=rivals)
 
     def _scores(self, scope: Scope, setting: str) -> np.ndarray:
         index, scorer = self._models[setting]
@@ -223,8 +221,10 @@ class WordPredictor(BatchComponent):
         The token's own text plays no part. A candidate that is not a target scores 0.
         """
         self._settle()
-        tokens, setting = Tokens([token.doc], guess_sentences=False), self._setting(token.doc)
-        scores = self._scores(self._scope(tokens, setting).at(tokens.position_of(token)), setting)
+        tokens = Tokens([token.doc], guess_sentences=False)
+        focus = tokens.position_of(token)
+        setting = "parsed_features" if self._parsed(tokens)[focus].all() else "features"
+        scores = self._scores(self._scope(tokens, setting, focus), setting)
         words = list(dict.fromkeys(candidates))
         numbers = np.array([self._numbers.get(self._spell(word), -1) for word in words], np.int64)
         probs = np.zeros(len(words))
@@ -235,19 +235,24 @@ class WordPredictor(BatchComponent):
     def predict(self, docs: list[Doc]) -> Iterator[tuple[Token, str, Ranking]]:
         """Each target token, the target that it is, and the ranking of its confusion set."""
         self._settle()
-        settings = list(map(self._setting, docs))
-        for setting in self.extractors:
-            suited = list(compress(docs, (own == setting for own in settings)))
-            for scope, gold in self._examples_of(suited, setting):
-                allowed = self._rivals[gold]
-                probs = softmax(np.where(allowed, self._scores(scope, setting), -np.inf))
-                rows, words = np.nonzero(allowed)
-                order = np.lexsort((-probs[rows, words], rows))
-                names = map(self.labels.__getitem__, words[order].tolist())
-                ranked = zip(names, probs[rows, words][order].tolist(), strict=True)
-                cases = (scope.focus.tolist(), gold.tolist(), allowed.sum(axis=1).tolist())
-                for position, own, size in zip(*cases, strict=True):
-                    yield scope.tokens.token(position), self.labels[own], list(islice(ranked, size))
+        for tokens in _batches(docs):
+            targets, parsed = self._targets(tokens), self._parsed(tokens)
+            for setting, suited in (("features", ~parsed), ("parsed_features", parsed)):
+                for scope in self._scopes(tokens, setting, suited & (targets >= 0)):
+                    yield from self._rankings(scope, setting, targets[scope.focus])
+
+    def _rankings(
+        self, scope: Scope, setting: str, gold: np.ndarray
+    ) -> Iterator[tuple[Token, str, Ranking]]:
+        allowed = self._rivals[gold]
+        probs = softmax(np.where(allowed, self._scores(scope, setting), -np.inf))
+        rows, words = np.nonzero(allowed)
+        order = np.lexsort((-probs[rows, words], rows))
+        names = map(self.labels.__getitem__, words[order].tolist())
+        ranked = zip(names, probs[rows, words][order].tolist(), strict=True)
+        cases = (scope.focus.tolist(), gold.tolist(), allowed.sum(axis=1).tolist())
+        for position, own, size in zip(*cases, strict=True):
+            yield scope.tokens.token(position), self.labels[own], list(islice(ranked, size))
 
     def _annotate(self, docs: list[Doc]) -> None:
         for doc in docs:

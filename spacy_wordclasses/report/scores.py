@@ -87,7 +87,7 @@ def _errors(lines: Results) -> Results:
 
 
 def _word_classes(paper: Results) -> Iterator[Part]:
-    rows, plots = [], {}
+    rows, plots = [], dict[str, str]()
     for task, found in paper["tasks"].items():
         title, measure, _, _ = MEASURES[task]
         errors = [
@@ -118,7 +118,9 @@ def _word_prediction(runs: list[Results]) -> Iterator[Part]:
     }
     systems = list(dict.fromkeys(key[:2] for key in errors))
 
-    def table(title: str, note: str, columns: dict[str, tuple[str, ...]], show: Any = None) -> Part:
+    def table(
+        title: str, note: str, columns: dict[str, tuple[str, str, str]], show: Any = None
+    ) -> Part:
         rows = []
         for learner, classes in systems:
             cells = []

@@ -27,7 +27,7 @@ def _files(data: Path, name: str) -> list[Path]:
 
 
 def _parts(data: Path, task: str) -> dict[str, Path]:
-    files, parts = _files(data, task), {}
+    files, parts = _files(data, task), dict[str, Path]()
     for file in files:
         if (part := file.name.lower().split(".")[0]) in _PARTS and parts.setdefault(
             part, file

@@ -96,10 +96,13 @@ def _is_sound(path: Path, md5: str | None) -> bool:
 
 def _fetch(address: str, path: Path) -> None:
     try:
-        with urlopen(address, timeout=60) as response, path.open("wb") as file:
-            with progress_bar(address.rsplit("/")[-1], response.length, "B") as bar:
-                while block := response.read(2**20):
-                    bar.update(file.write(block))
+        with (
+            urlopen(address, timeout=60) as response,
+            path.open("wb") as file,
+            progress_bar(address.rsplit("/")[-1], response.length, "B") as bar,
+        ):
+            while block := response.read(2**20):
+                bar.update(file.write(block))
     except (OSError, HTTPException) as error:
         raise WordClassesError(f"Cannot download {address}: {error}.") from error
 

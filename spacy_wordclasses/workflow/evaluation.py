@@ -48,7 +48,7 @@ def sentence_counts(task: str, component: Any, examples: list[Example]) -> np.nd
             counts.append([_set_counts(true, {(e.start, e.end, e.label) for e in judged})])
         return np.array(counts)
     if task == "morphology":
-        rights = [ok.all(axis=1)[gold.any(axis=1)] for gold, ok in map(compare_analyses, examples)]
+        rights = [ok[gold.any(axis=1)].all(axis=1) for gold, ok in map(compare_analyses, examples)]
         return accuracy_counts(map(np.sum, rights), ((~right).sum() for right in rights))
     if task == "relations":
         trues = [relation_keys(doc._.relations) for doc in references]
@@ -70,7 +70,7 @@ def sentence_counts(task: str, component: Any, examples: list[Example]) -> np.nd
 
 
 def score(nlp: Language, task: str, docs: list[Doc]) -> tuple[dict[str, Any], np.ndarray]:
-    """The task's scores on the true tokens, with the pipeline's speed, and each sentence's counts."""
+    """The scores on the true tokens, with the pipeline's speed, and each sentence's counts."""
     needs_annotation = task in ("relations", "prediction")
     inputs = [doc.copy() if needs_annotation else make_example(doc).predicted for doc in docs]
     nlp(inputs[0].copy())  # loading is not timed

@@ -14,7 +14,7 @@ from spacy_wordclasses.workflow.layout import read_json, replace_folder, scratch
 
 
 def package(task: str, output: Path, name: str, pipeline_version: str) -> None:
-    """The wheel is `<lang>_<name>_<task>`. Its meta has the test scores, and it has no local paths."""
+    """The wheel is `<lang>_<name>_<task>`. It has the test scores, and no local paths."""
     nlp, target = spacy.load(output / "pipelines" / task / "model-best"), output / "packages" / task
     nlp.config["paths"] = dict.fromkeys(nlp.config["paths"])
     scores = read_json(output / "metrics" / f"{task}.json") or {}
@@ -32,7 +32,7 @@ def package(task: str, output: Path, name: str, pipeline_version: str) -> None:
         built = subprocess.run([*command, folder / "wheel", source], capture_output=True, text=True)
         if built.returncode:
             raise WordClassesError(
-                f"Building the wheel failed. It needs the `project` extra.\n{built.stdout}{built.stderr}"
+                f"Building the wheel failed. It needs the `project` extra.\n{built.stderr}"
             )
         replace_folder(target, folder / "wheel")
     log.info(f"Wrote {next(target.iterdir())}.")

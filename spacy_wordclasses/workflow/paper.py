@@ -51,13 +51,13 @@ class Experiments:
         return self.output / "paper" / f"{kind}-{k}"
 
     def induce(self, sizes: list[int]) -> dict[str, list[tuple[int, float]]]:
-        """Classes as the paper made them, for each size that the text allows, and the seconds taken."""
+        """Classes as the paper made them, for each size that the text allows, and the seconds."""
         if not counts_file(self.output).exists():
             raise WordClassesError("The paper's experiments induce classes, so they need text/.")
         table = api.count(counts_file(self.output))
         table.contexts.clear()
         shared = {"min_count": 1, "min_bigram": 3 if table.tokens >= _PRUNED_FROM else 1}
-        jobs = {
+        jobs: dict[str, Any] = {
             "brown": (api.induce_brown, {"refine": 0}),
             "lda": (api.induce_lda, {"weighting": "raw"}),
         }
@@ -103,7 +103,8 @@ def _compare(runs: Experiments, task: str, sizes: list[int]) -> dict[str, Any]:
     dev: dict[str, list[tuple[int, float]]] = {}
     chosen, test = {}, {}
     for name in ("baseline", *KINDS):
-        best, dev[name] = (-1.0, None), []
+        best: tuple[float, Any] = (-1.0, None)
+        dev[name] = []
         for k in sizes if name in KINDS else sizes[:1]:
             nlp = runs.system(task, name, k, runs.docs(task, "train"))
             dev[name].append((k, result := _score(runs.counts(nlp, task, "dev"))))
@@ -147,7 +148,7 @@ def _predictors(runs: Experiments, methods: list[str]) -> Iterator[tuple[dict[st
         "linear": [template.text for template in usable if "DEP" not in template.needs],
         "parsed": [template.text for template in usable],
     }
-    cases = [("majority", [], "linear", "pairs"), ("trigram", [], "linear", "pairs")]
+    cases: list[Any] = [("majority", [], "linear", "pairs"), ("trigram", [], "linear", "pairs")]
     for learner, classes in product(("naive_bayes", "winnow", "network"), ([], list(KINDS))):
         trains = ["pairs"] if learner == "naive_bayes" else methods
         cases += [(learner, classes, "linear", train) for train in trains]
@@ -167,7 +168,7 @@ def _word_prediction(runs: Experiments) -> Iterator[dict[str, Any]]:
         runs.docs("prediction", "test"),
     )
     majority: dict[str, np.ndarray] = {}
-    contested: set[frozenset[str]] = set()
+    contested: set[Any] = set()
     for run, nlp in _predictors(runs, methods):
         predictor = nlp.get_pipe("word_predictor")
         for test in methods:

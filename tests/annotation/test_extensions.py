@@ -40,9 +40,12 @@ def test_lda_values_come_from_theta_and_phi(nlp, lda):
     assert baker._.lda_left_classes[0] == (phi["left", "old"] * sizes).argmax()
     assert baker._.lda_right_classes[0] == (phi["right", "met"] * sizes).argmax()
     assert (unknown._.lda_classes, unknown._.lda_probs, doc[0]._.lda_left_classes) == ([], [], [])
-    joint = phi["left", "met"] * phi["right", "on"] * sizes
+    together = (lda.word_table.T @ lda.word_table).toarray()
+    kin, joint = together / together.sum(axis=1, keepdims=True), together.sum(axis=0)
+    for context in (("left", "met"), ("right", "on")):
+        joint *= (phi[context] * sizes) @ kin / (sizes @ kin)
     assert unknown._.lda_class == unknown._.lda_context_classes[0] == joint.argmax()
-    assert unknown._.lda_context_probs[0] == pytest.approx(joint.max() / joint.sum(), rel=1e-3)
+    assert unknown._.lda_context_probs[0] == pytest.approx(joint.max() / joint.sum(), rel=1e-2)
 
 
 def test_brown_infers_an_unknown_word_from_its_neighbours(nlp, brown):

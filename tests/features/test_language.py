@@ -60,8 +60,9 @@ def test_linear_templates(nlp, template, expected):
     assert fired(nlp("Hi. We met \n at IJCNLP-2011 l’été. Then")[6], template) == expected
 
 
-CLEAR = "John/NNP/2/nsubj will/MD/2/aux join/VB/2/ROOT the/DT/4/det board/NN/2/dobj as/IN/2/prep boss/NN/5/pobj"
-UD = "John/NNP/2/nsubj will/MD/2/aux join/VB/2/ROOT the/DT/4/det board/NN/2/obj as/IN/6/case boss/NN/2/obl"
+START = "John/NNP/2/nsubj will/MD/2/aux join/VB/2/ROOT the/DT/4/det"
+CLEAR = f"{START} board/NN/2/dobj as/IN/2/prep boss/NN/5/pobj"
+UD = f"{START} board/NN/2/obj as/IN/6/case boss/NN/2/obl"
 ON_AUXILIARY = "John/NNP/1/nsubj will/MD/2/aux join/VB/2/ROOT board/NN/2/obj"
 UNDER_AUXILIARY = "John/NNP/1/nsubj will/MD/1/ROOT join/VB/1/xcomp board/NN/2/obj"
 
@@ -135,7 +136,8 @@ def test_mistakes_are_explained(nlp, template, message):
 
 
 def test_any_string_is_a_template_or_a_clear_error(nlp):
-    pieces = "lower tag lda_roots suffix(2) mean( phrase( colloc( ( ) [ ] [ ] -1 2 .. / & | ! ? =a , 0.5* child sentence last".split()
+    pieces = "lower tag lda_roots suffix(2) mean( phrase( colloc( child sentence last".split()
+    pieces += "( ) [ ] [ ] -1 2 .. / & | ! ? =a , 0.5*".split()
     rng, token, valid = random.Random(0), parsed(nlp, CLEAR)[2], 0
     for _ in range(5000):
         try:

@@ -70,7 +70,7 @@ def test_the_hidden_layer_learns_what_no_linear_model_can():
         np.array([0, 1, 1, 0]),
     )
     rng = np.random.default_rng(0)
-    trainer = Descent(4, np.eye(2), width=32, dropout=0, rate=0.2, rng=rng)
+    trainer = Descent(4, np.zeros((0, 2)), width=32, dropout=0, rng=rng)
     network = fit_network(trainer, rows_of(dense), labels, epochs=500, batch=4, rng=rng)
     assert network.scores(rows_of(dense)).argmax(axis=1).tolist() == labels.tolist()
 

@@ -6,7 +6,8 @@ from spacy_wordclasses.corpus.labelled import read_labelled
 from spacy_wordclasses.pipeline.readers import make_example
 
 SENTENCES = [
-    "1 La le DET Gender=Fem|2 vente vente NOUN Gender=Fem|3-4 du _ _ _|3 de de ADP _|4 le le DET Gender=Masc|5 livre livre NOUN Gender=Masc",
+    "1 La le DET Gender=Fem|2 vente vente NOUN Gender=Fem|3-4 du _ _ _",
+    "3 de de ADP _|4 le le DET Gender=Masc|5 livre livre NOUN Gender=Masc",
     "1 Paris Paris PROPN _|2 aime aimer VERB _|3 l' le DET _|4 eau _ NOUN Gender=Fem",
     "1 Lyon Lyon PROPN _|2 mange manger VERB _|3 l' le DET _|4 ail ail NOUN Gender=Masc",
 ]

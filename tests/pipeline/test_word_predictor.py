@@ -7,10 +7,10 @@ from spacy_wordclasses.pipeline.readers import Corpus
 
 VERBS = {"target": "lemma", "pos": "VERB", "min_count": 20}
 PRYING = [
-    "text", "shape", "suffix(2)[-1..1]", "lemma[sentence]", "tag", "pos", "morph", "is_title", "lower[child/head]",
-    "lda_roots", "mean(lda_probs[sentence])", "brown_path[1/-1]", "lda_rank(1)", "lda_frequency",
-    "phrase(lower[-1..1])", "colloc(lower, tag)[-2..2]", "count(is_lower[sentence])", "lower=ate",
-]  # fmt: skip
+    *"text shape suffix(2)[-1..1] lemma[sentence] tag pos morph is_title lower[child/head]".split(),
+    *"lda_roots mean(lda_probs[sentence]) brown_path[1/-1] lda_rank(1) lda_frequency".split(),
+    *"phrase(lower[-1..1]) colloc(lower,tag)[-2..2] count(is_lower[sentence]) lower=ate".split(),
+]
 
 
 @pytest.mark.parametrize(
