@@ -20,7 +20,6 @@ from spacy_wordclasses.outputs import PathLike
 from spacy_wordclasses.progress import log
 
 DEFAULT_K = {"lda": 200, "brown": 1000}
-DEFAULT_REFINE = 0
 
 
 def _check_options(k: int | None, min_bigram: int) -> None:
@@ -135,7 +134,7 @@ def induce_brown(
     k: int | None = None,
     min_count: int | None = None,
     min_bigram: int = 1,
-    refine: int = DEFAULT_REFINE,
+    refine: int = 0,
     memory: float | None = None,
     **counting: Any,
 ) -> BrownClasses:

@@ -22,7 +22,7 @@ def make_example(reference: Doc) -> Example:
 class Corpus:
     """Reads its files once, though training asks for them at the start and at each evaluation."""
 
-    def __init__(self, path: str | None, *, labelled: bool, limit: int) -> None:
+    def __init__(self, path: str | None, *, labelled: bool = True, limit: int = 0) -> None:
         self._path, self._labelled, self._limit = path, labelled, limit
         self._read: tuple[Language, list[Example]] | None = None
 
