@@ -10,7 +10,9 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(
+    r"^```(python|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE
+)
 
 
 def text(page):
@@ -38,4 +40,7 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         headings = re.findall(r"(?m)^#+ (.*)", text(target)) if anchor else []
-        assert anchor in {"", *(re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings)}
+        assert anchor in {
+            "",
+            *(re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings),
+        }

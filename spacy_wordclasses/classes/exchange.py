@@ -14,6 +14,7 @@ from spacy_wordclasses import limits
 from spacy_wordclasses.classes.base import normalize, top_classes
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.loading import Model, load
+from spacy_wordclasses.delimited import cell_splitter
 from spacy_wordclasses.errors import WordClassesError, check_choice, line_error
 from spacy_wordclasses.inputs import read_lines
 from spacy_wordclasses.outputs import PathLike, check_output, starts_with, write_text
@@ -32,17 +33,9 @@ class _Line(NamedTuple):
 
 
 def _read_cells(path: PathLike) -> list[_Line]:
-    lines = [(number, line) for number, line in read_lines(path) if line.strip(" \t,;")]
-    sample = [line for _, line in lines[:1000]]
-    mark = next((m for m in "\t;," if 2 * sum(m in line for line in sample) > len(sample)), " ")
-    quoted = bool(lines) and (mark in ";," or lines[0][1].startswith("\t".join(_TSV_HEADER)))
-    quoted = quoted or any('""""' + mark in line for _, line in lines)
-
-    def split(line: str) -> list[str]:
-        cells = next(csv.reader([line[:100_000]], delimiter=mark)) if quoted else line.split(mark)
-        return [cell.strip(" ") or cell for cell in cells if cell.strip(" " * (mark != "\t"))]
-
-    return [_Line(number, split(line)) for number, line in lines]
+    lines = [line for _, line in read_lines(path)]
+    numbered = enumerate(map(cell_splitter(lines), lines), 1)
+    return [_Line(number, cells) for number, cells in numbered if cells]
 
 
 def import_classes(path: PathLike) -> BrownClasses:
@@ -114,9 +107,9 @@ def _tsv(model: Model) -> Iterator[str]:
         for row, classes, shares in zip(
             rows[part].tolist(), best.tolist(), probs.tolist(), strict=True
         ):
-            word = model.words[row]
+            word = model.words[row].replace("\t", " ")
             detail = " ".join(f"{c}:{p:.3f}" for c, p in zip(classes, shares, strict=True))
-            detail = model.path(word) if isinstance(model, BrownClasses) else detail
+            detail = model.paths[classes[0]] if isinstance(model, BrownClasses) else detail
             writer.writerow(
                 ["'" * bool(_FORMULA.match(word)) + word, classes[0], model.counts[row], detail]
             )

@@ -1,15 +1,15 @@
 """NER files with a token on each line and a blank line after each sentence."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
+from spacy_wordclasses.delimited import cell_splitter
 from spacy_wordclasses.errors import WordClassesError, line_error
 from spacy_wordclasses.inputs import read_lines
 from spacy_wordclasses.outputs import PathLike
@@ -18,7 +18,6 @@ _TAG = re.compile(r"([BILUES])[-_](.+)", re.IGNORECASE)
 _DOCSTART = re.compile(r"""["']?[-_]*doc[-_]?start[-_]*(?![^\s,;"'])""", re.IGNORECASE)
 _HEADING = re.compile(r"(ner?|bio|iob2?|entity)?[ _-]?(tags?|labels?|)", re.IGNORECASE)
 _METADATA = re.compile(r"#[\w .-]+ = ")
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _OUTSIDE, _UNLABELLED = ("O", "o"), ("_", "-", "?")
 
 
@@ -31,53 +30,11 @@ def _looks_like_tag(cell: str) -> bool:
     return cell in _OUTSIDE or _TAG.fullmatch(cell) is not None
 
 
-def _splitter(lines: list[str]) -> Callable[[str], list[str]]:
-    """How most of the lines part their columns."""
-    sample = [line.strip() for line in lines if line.strip() and not line.startswith("#")][:2000]
-
-    def mostly(mark: str) -> bool:
-        return 2 * sum(mark in line for line in sample) > len(sample)
-
-    if mostly("\t"):
-        quoted = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
-        by_spreadsheet = all(map(_QUOTED.fullmatch, quoted)) and (
-            any('""' in cell[1:-1] for cell in quoted) or len(quoted) >= len(sample)
-        )
-        return (
-            _csv("\t")
-            if by_spreadsheet
-            else lambda line: line.split("\t") if "\t" in line else _spaced(line)
-        )
-    for mark in ";,|":
-        if mostly(mark):
-            return _csv(mark)
-    return _spaced
-
-
-def _spaced(line: str) -> list[str]:
-    return re.split(r"[ \t]+", line.strip(" \t"))
-
-
-def _csv(mark: str) -> Callable[[str], list[str]]:
-    def split(line: str) -> list[str]:
-        if line.startswith(mark * 2) and line.strip(mark):  # the mark itself, unquoted, as a token
-            return [mark, *line[2:].split(mark)]
-        try:
-            return next(csv.reader([line], delimiter=mark, strict=True), [])
-        except csv.Error:
-            return line.split(mark)
-
-    return split
-
-
 def _read_rows(path: PathLike) -> list[_Row]:
     lines = [line for _, line in read_lines(path)]
-    split, rows = _splitter(lines), []
+    split, rows = cell_splitter(lines), []
     for number, line in enumerate(lines, 1):
         cells = [] if _DOCSTART.match(line.lstrip()) else split(line)
-        cells = [cell.strip(" ") or cell for cell in cells]
-        while cells and not cells[-1].strip():
-            cells.pop()
         rows.append(_Row(number, cells))
     # A line that begins with "#" is a token only if it is laid out as the other tokens are.
     plain = [cells for _, cells in rows if cells and not cells[0].startswith("#")]
@@ -101,16 +58,19 @@ def _layout(path: PathLike, rows: list[_Row], tag_column: int | None) -> tuple[i
     if width < 2:
         raise line_error(path, rows[0].line, "expected a token and its tag, in separate columns.")
     columns = list(zip(*(cells for _, cells in rows if len(cells) == width), strict=True))
+    looks = [sum(map(_looks_like_tag, column)) / len(column) for column in columns]
     token = int(width > 2 and all(cell.isdigit() for cell in columns[0]))
+    later = [*range(token + 1, width)]
+    if looks[token] > 0.5 > max(looks[i] for i in later):  # the tags come first
+        token, later = token + 1, [token]
     if tag_column is not None:
-        if not token + 1 < tag_column <= width:
+        if not 0 < tag_column <= width or tag_column - 1 == token:
             raise WordClassesError(f"{path} has no tags in column {tag_column} of its {width}.")
         return token, tag_column - 1
-    later = range(token + 1, width)
-    tagged = [i for i in later if any(map(_looks_like_tag, columns[i]))]
-    fits = [i for i in tagged if 2 * sum(map(_looks_like_tag, columns[i])) > len(columns[i])]
+    tagged = [i for i in later if looks[i]]
+    fits = [i for i in later if looks[i] > 0.5]
     fits = [i for i in fits if not {"B-NP", "I-NP"} & set(columns[i])] or fits
-    fits = [i for i in fits if len(set(columns[i])) > 1] or fits[-1:] or tagged[-1:] or list(later)
+    fits = [i for i in fits if len(set(columns[i])) > 1] or fits[-1:] or tagged[-1:] or later
     if len(fits) > 1:
         numbers = " or ".join(str(i + 1) for i in fits)
         cause = f"the tags could be in column {numbers}. Choose with --tag-column."
@@ -161,7 +121,11 @@ def read_columns(path: PathLike, vocab: Vocab, *, tag_column: int | None = None)
     width = Counter(len(cells) for _, cells in filled).most_common(1)[0][0]
     tags: dict[str, list[int]] = {}
     for line, cells in filled:
-        if len(cells) <= tag or not cells[token] or (len(cells) != width and tag == width - 1):
+        if (
+            len(cells) <= max(tag, token)
+            or not cells[token]
+            or (len(cells) != width and tag == width - 1)
+        ):
             cause = f"expected {width} columns, with a token in {token + 1} and a tag in {tag + 1}"
             raise line_error(path, line, f"{cause}, and found {cells}."[:300])
         tags.setdefault(cells[tag], []).append(line)

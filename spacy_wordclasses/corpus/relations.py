@@ -115,6 +115,9 @@ def _triples(record: dict[str, Any], field: str, keys: tuple[str, str, str]) -> 
         if isinstance(item, dict):
             lowered = {key.lower(): value for key, value in item.items()}
             item = [lowered.get(key) for key in keys]
+        if isinstance(item, list):  # data frames write 3 as 3.0
+            item = [int(v) if isinstance(v, float) and v.is_integer() else v for v in item]
+            item = [v.strip() if isinstance(v, str) else v for v in item]
         if not isinstance(item, list) or list(map(type, item)) != [int, int, str] or not item[2]:
             raise ValueError(
                 f'each of "{field}" needs whole numbers "{keys[0]}" and "{keys[1]}", and a "label".'

@@ -173,20 +173,22 @@ class WordPredictor(BatchComponent):
         if chosen.any():
             yield from token_scopes(self._scope(tokens, setting, np.flatnonzero(chosen)))
 
+    def _training_scopes(self, docs: list[Doc], setting: str, gold: list[int]) -> Iterator[Scope]:
+        """The examples of one model. Their targets are added to `gold`."""
+        for tokens in _batches(docs):
+            targets = self._targets(tokens)
+            chosen = (targets >= 0) & (setting == "features" or self._parsed(tokens))
+            gold += targets[chosen].tolist()
+            yield from self._scopes(tokens, setting, chosen)
+
     def _fit(self, docs: list[Doc]) -> None:
-        batches = [(tokens, self._targets(tokens)) for tokens in _batches(docs)]
         classes = find_models(docs[0], self._origins) if docs else {}
         for setting, extractor in self.extractors.items():
-            chosen = [(t >= 0) & (setting == "features" or self._parsed(b)) for b, t in batches]
-            scopes = (
-                s
-                for (b, _), own in zip(batches, chosen, strict=True)
-                for s in self._scopes(b, setting, own)
-            )
+            gold: list[int] = []
+            scopes = self._training_scopes(docs, setting, gold)
             index, rows = extractor.training_rows(scopes, 2 if self.learner == "network" else 1)
-            gold = (targets[own] for (_, targets), own in zip(batches, chosen, strict=True))
-            labels = np.concatenate([np.zeros(0, np.int64), *gold])
-            self._models[setting] = index, self._train(rows, labels, len(index), classes)
+            scorer = self._train(rows, np.array(gold, np.int64), len(index), classes)
+            self._models[setting] = index, scorer
 
     def _train(
         self, rows: Rows, labels: np.ndarray, features: int, classes: dict[str, Model]

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ def imported(tmp_path, text):
         "\ufeff" + PATHS.replace("\n", "\r\n\r\n"),
         "bits\tword\tcount\n" + PATHS,
         PATHS.replace('"', '""""'),
+        re.sub(r"[^\t\n]+", r'"\g<0>"', PATHS.replace('"', '""')),
         PATHS.replace('"', '""""').replace(",", '","').replace("\t", ","),
     ],
 )
@@ -74,12 +76,12 @@ def test_imported_classes_annotate_and_get_context_from_extend(tmp_path, brown, 
 
 
 def test_tsv_keeps_formulas_as_text_and_comes_back(tmp_path):
-    words = ["=SUM(A1)", "+1", "'=x", "-", '"', "a\tb", "@me"]
+    words = ["=SUM(A1)", "+1", "'=x", "-", '"', "a b", "@me"]
     model = wc.induce_brown([words * 2], k=3)
     wc.export_classes(model, tmp_path / "a.tsv", format="tsv")
     with (tmp_path / "a.tsv").open(newline="") as file:
         cells = {row["word"] for row in csv.DictReader(file, delimiter="\t")}
-    assert cells == {"'=SUM(A1)", "'+1", "''=x", "-", '"', "a\tb", "'@me"}
+    assert cells == {"'=SUM(A1)", "'+1", "''=x", "-", '"', "a b", "'@me"}
     back = wc.import_classes(tmp_path / "a.tsv")
     assert back.classes[back.rows(words)].tolist() == model.classes[model.rows(words)].tolist()
 

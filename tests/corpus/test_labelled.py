@@ -87,6 +87,7 @@ def quoted(mark):
         "# a comment\n# text = Ada\tO\n" + COLUMNS,
         "# a comment\n" + COLUMNS.replace("\t", " "),
         "token\ttag\n" + COLUMNS,
+        re.sub(r"(.+)\t(.+)", r"\2\t\1", COLUMNS),
         re.sub(r"(?m)^(?=.)(.*)$", r"7\t\1\t-\tbob", COLUMNS),
         *map(quoted, ",;\t"),
         *(
@@ -171,8 +172,10 @@ def test_semeval(read, text):
 
 
 def test_relation_records(read):
-    inside = RECORD | {"text": "Ada joined Acmeish."}
-    for doc in read(f"{json.dumps(RECORD)}\n\n{json.dumps(inside)}", "a.jsonl"):
+    loose = (
+        json.dumps(RECORD).replace("Acme", "Acmeish").replace("11", "11.0").replace("for", "for ")
+    )
+    for doc in read(f"{json.dumps(RECORD)}\n\n{loose}", "a.jsonl"):
         assert [e.text for e in doc.ents] == ["Ada", "Acme"]
         assert doc.user_data[RELATIONS_KEY] == [
             {"head": [0, 1], "tail": [2, 3], "label": "works_for", "score": 1}

@@ -23,7 +23,9 @@ def fetch(tmp_path):
     (tmp_path / "host").mkdir()
     for name, content in FILES.items():
         (tmp_path / "host" / name).write_bytes(content)
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield partial(download, tmp_path / "data", f"http://127.0.0.1:{server.server_port}", WANTED)
         server.shutdown()
@@ -34,12 +36,18 @@ def test_a_damaged_file_is_fetched_again_and_a_sound_one_is_not(fetch, tmp_path)
     (tmp_path / "data/en/ner/train.txt").write_text("damaged")
     (tmp_path / "host/news.gz").unlink()
     fetch()
-    assert [(tmp_path / "data" / source.path).read_bytes() for source in WANTED] == list(FILES.values())
+    assert [(tmp_path / "data" / source.path).read_bytes() for source in WANTED] == list(
+        FILES.values()
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
-    [("train", b"other", "checksum"), ("news.gz", FILES["news.gz"][:-5], "checksum"), ("train", None, "404")],
+    [
+        ("train", b"other", "checksum"),
+        ("news.gz", FILES["news.gz"][:-5], "checksum"),
+        ("train", None, "404"),
+    ],
     ids=range(3),
 )
 def test_a_bad_download_fails_and_leaves_nothing(fetch, tmp_path, name, content, cause):

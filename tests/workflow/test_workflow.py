@@ -23,11 +23,20 @@ def project(tmp_path_factory, python):
 
 
 def test_classes_help_every_task_of_the_sample(project):
-    assert {p.name for p in project.iterdir()} == {"assets", "configs", "output", "project.yml", "project.lock"}
+    assert {p.name for p in project.iterdir()} == {
+        "assets",
+        "configs",
+        "output",
+        "project.yml",
+        "project.lock",
+    }
     for task in TASKS:
         scores = json.loads((project / "output" / "metrics" / f"{task}.json").read_text())
         assert scores["without_classes"]["difference"]["low"] > 0
-        assert "lda_wordclasses" in spacy.load(project / "output/pipelines" / task / "model-best").pipe_names
+        assert (
+            "lda_wordclasses"
+            in spacy.load(project / "output/pipelines" / task / "model-best").pipe_names
+        )
 
 
 def test_a_wheel_needs_this_package_and_loads(project, python, tmp_path):
@@ -43,13 +52,21 @@ def test_a_wheel_needs_this_package_and_loads(project, python, tmp_path):
 
 def test_only_edited_data_is_worked_on_again(project, python):
     def times():
-        return {path: path.stat().st_mtime_ns for path in (project / "output").glob("[cp][li]*/**/*") if path.is_file()}
+        return {
+            path: path.stat().st_mtime_ns
+            for path in (project / "output").glob("[cp][li]*/**/*")
+            if path.is_file()
+        }
 
     before = times()
     with (project / "assets/ner/train.txt").open("a") as file:
         file.write("Ada\tB-PERSON\n")
     python("-m", "spacy", "project", "run", "all", cwd=project)
-    changed = {path.parts[len(project.parts) + 2] for path, time in times().items() if time != before.get(path)}
+    changed = {
+        path.parts[len(project.parts) + 2]
+        for path, time in times().items()
+        if time != before.get(path)
+    }
     assert changed == {"ner"}
 
 
@@ -58,9 +75,13 @@ def test_the_papers_experiments(project, python):
     results = json.loads((project / "output/paper/results.json").read_text())
     ner = results["tasks"]["ner"]
     assert ner["k"]["lda"] == max(ner["dev"]["lda"], key=lambda point: point[1])[0]
-    assert ner["test"]["lda"] - ner["test"]["baseline"] == pytest.approx(ner["differences"]["lda over baseline"]["gain"])
+    assert ner["test"]["lda"] - ner["test"]["baseline"] == pytest.approx(
+        ner["differences"]["lda over baseline"]["gain"]
+    )
     page = (project / "output/report/index.html").read_text(encoding="utf-8")
-    assert all(f"({name})" in page for name in ("table 1", "table 3", "table 4", "table 5", "figure 7"))
+    assert all(
+        f"({name})" in page for name in ("table 1", "table 3", "table 4", "table 5", "figure 7")
+    )
     assert page.count('src="data:image/svg') == page.count("src=") == 5
 
 
@@ -71,13 +92,17 @@ def test_without_dev_data_the_model_is_refitted_on_all(root, assets, models, tmp
     sentences[random.Random(0).sample(range(50), 50)[0]] = "Ada\tB-RARE"
     path.write_text("\n\n".join(sentences))
     convert(tmp_path / "data", output, "en")
-    train_docs, dev_docs = (list(read_docbin(output / f"corpus/ner/{p}.spacy")) for p in ("train", "dev"))
+    train_docs, dev_docs = (
+        list(read_docbin(output / f"corpus/ner/{p}.spacy")) for p in ("train", "dev")
+    )
     assert (len(train_docs), len(dev_docs), dev_docs[0].ents[0].label_) == (45, 5, "RARE")
     (output / "classes").mkdir()
     for name, model in models.items():
         shutil.copy(model, output / "classes" / name)
     train("ner", output, root / "configs", baseline=False)
-    assert "RARE" in spacy.load(output / "pipelines/ner/model-best").get_pipe("wordclass_ner").labels
+    assert (
+        "RARE" in spacy.load(output / "pipelines/ner/model-best").get_pipe("wordclass_ner").labels
+    )
 
 
 def test_bad_folders(assets, tmp_path):
