@@ -17,7 +17,6 @@ import spacy
 from benchmarks.task_peers import part
 from benchmarks.tasks import CONFIGS
 from benchmarks.timing import print_row, run_module, seconds
-from spacy_wordclasses.annotation.extensions import extension_names
 from spacy_wordclasses.corpus.docbin import docbin_bytes
 from spacy_wordclasses.corpus.labelled import read_labelled
 from spacy_wordclasses.corpus.unlabelled import find_files
@@ -102,7 +101,7 @@ def annotator(kind: str, lines: list[str]) -> None:
         items = some if name.startswith("doc") else [token for doc in some for token in doc]
         return seconds(lambda: [item._.get(name.split(".")[-1]) for item in items])
 
-    for name in extension_names(kind, kind):
+    for name in [*nlp.get_pipe_meta(f"{kind}_wordclasses").assigns, f"doc._.{kind}_tokens"]:
         report(f"`{name}`", partial(read, name))
 
 

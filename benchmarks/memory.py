@@ -1,6 +1,6 @@
 """Memory over a million short documents under `nlp.memory_zone()`, each with a new word.
 
-    python -m benchmarks.memory PIPELINE
+python -m benchmarks.memory PIPELINE
 """
 
 import sys

@@ -61,6 +61,8 @@ def write_bytes(path: PathLike, data: bytes) -> None:
 
 
 def write_text(path: PathLike, pieces: Iterable[str]) -> None:
+    if Path(path).suffix.lower() in (".gz", ".bz2", ".xz"):
+        raise WordClassesError(f"{path} would not be compressed. Give it a plain name.")
     with atomic_file(path) as file:
         file.writelines(piece.encode() for piece in pieces)
 

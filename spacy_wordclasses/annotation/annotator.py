@@ -23,7 +23,7 @@ _ANNOTATORS: WeakSet["Annotator"] = WeakSet()
 _BY_ID: WeakValueDictionary[str, Rankings] = WeakValueDictionary()
 # Classes last as long as the Docs that they annotated: a Doc holds its Vocab, which cannot be
 # weakly referenced itself, but whose lookups can.
-_IN_USE: WeakKeyDictionary[Any, dict[str, Rankings]] = WeakKeyDictionary()
+_IN_USE: WeakKeyDictionary[Any, dict[tuple[str, str], Rankings]] = WeakKeyDictionary()
 
 
 def id_key(prefix: str) -> tuple[str, str, None, None]:
@@ -94,7 +94,7 @@ class Annotator:
     def __call__(self, doc: Doc) -> Doc:
         rankings = self.rankings
         doc.user_data[id_key(self.prefix)] = rankings.id  # type: ignore[index]
-        _IN_USE.setdefault(doc.vocab.lookups, {})[rankings.id] = rankings
+        _IN_USE.setdefault(doc.vocab.lookups, {})[self.prefix, rankings.id] = rankings
         return doc
 
 
@@ -103,7 +103,12 @@ def annotators_of(vocab: Vocab) -> list[Annotator]:
 
 
 def _by_vocab(vocab: Vocab, prefix: str, origin: str | None) -> list[Rankings]:
-    found = {a.rankings.id: a.rankings for a in annotators_of(vocab) if a.prefix == prefix}
+    annotators = [annotator for annotator in annotators_of(vocab) if annotator.prefix == prefix]
+    found = {annotator.rankings.id: annotator.rankings for annotator in annotators}
+    if not found:  # `add_pipe(source=...)` leaves an annotator with its first pipeline's Vocab
+        found = {r.id: r for (own, _), r in _IN_USE.get(vocab.lookups, {}).items() if own == prefix}
+    if not found and origin:
+        found = {r.id: r for r in list(_BY_ID.values()) if r.model.origin == origin}
     fitting = [rankings for rankings in found.values() if rankings.model.origin == origin]
     return fitting or list(found.values())
 

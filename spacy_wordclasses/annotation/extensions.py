@@ -52,10 +52,6 @@ def token_records(prefix: str, doc: Doc) -> list[dict[str, Any]]:
     return [{name: get(prefix, token) for name, get in getters.items()} for token in doc]
 
 
-def extension_names(kind: str, prefix: str) -> list[str]:
-    return [*(f"token._.{prefix}_{name}" for name in _getters(kind)), f"doc._.{prefix}_tokens"]
-
-
 def register_extensions(kind: str, prefix: str) -> None:
     for name, get in _getters(kind).items():
         Token.set_extension(f"{prefix}_{name}", getter=partial(get, prefix), force=True)

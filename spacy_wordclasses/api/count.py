@@ -68,6 +68,11 @@ def corpus_paths(corpus: Corpus) -> list[Path] | None:
     return None
 
 
+def _saved_tables(paths: list[Path]) -> list[Path]:
+    """Those named, or in a folder of nothing else. One among text is an earlier output."""
+    return find_files(path for path in paths if all(map(is_archive, find_files([path]))))
+
+
 def describe(corpus: Corpus) -> str:
     paths = corpus_paths(corpus)
     return "The corpus" if paths is None else ", ".join(map(str, paths))
@@ -111,9 +116,8 @@ def count(
         memory,
     )
     paths = corpus_paths(corpus)
-    files = find_files(paths or [])
-    tables = [CountTable.load(file) for file in files if is_archive(file)]
-    files = [file for file in files if not is_archive(file)]
+    files = [file for file in find_files(paths or []) if not is_archive(file)]
+    tables = list(map(CountTable.load, _saved_tables(paths or [])))
     if isinstance(corpus, CountTable):
         tables = [corpus]
     for kind in kinds:

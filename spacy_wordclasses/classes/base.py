@@ -141,7 +141,8 @@ class WordClasses(ABC):
         usual = self.class_probs if blur is None else self.class_probs @ blur
         for side, rows in zip(SIDES, (left, right), strict=True):
             given = self.neighbour_probs(side, rows)
-            given = given if blur is None else given @ blur
+            if blur is not None:  # in 64 bits, so that a row does not depend on its batch
+                given = (given @ blur).astype(np.float32)
             np.multiply(evidence, given / usual, out=evidence, where=given[:, :1] > 0)
         return evidence
 

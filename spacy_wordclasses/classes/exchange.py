@@ -51,6 +51,8 @@ def import_classes(path: PathLike) -> BrownClasses:
     if not lines:
         raise WordClassesError(f"{path} holds no classes.")
     has_paths = 2 * sum(bool(_BITS.fullmatch(cells[0])) for _, cells in lines) > len(lines)
+    if header[:4] == [*_TSV_HEADER, "path"]:
+        lines, has_paths = [_Line(n, [*c[3:4], c[0], *c[2:3]]) for n, c in lines], True
     found: dict[str, tuple[str, int]] = {}
     written: dict[str, str] = {}
     for number, cells in lines:

@@ -162,7 +162,7 @@ class LDAClasses(WordClasses):
         rows = np.flatnonzero(self._neighbour_rows["left"] != UNKNOWN)
         sample = self.word_table[rows[:: len(rows) // _SAMPLE_WORDS + 1]]
         together = (sample.T @ sample).toarray() + np.float32(1e-3) * self.class_probs
-        return to_probs(together.sum(axis=0)), to_probs(together)
+        return to_probs(together.sum(axis=0)), to_probs(together).astype(float)
 
     def context_probs(self, left: np.ndarray, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
         """A class often explains one side only, so a neighbour also speaks for its kindred ones."""

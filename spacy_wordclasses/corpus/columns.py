@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span
@@ -15,6 +15,7 @@ from spacy_wordclasses.inputs import read_lines
 from spacy_wordclasses.outputs import PathLike
 
 _TAG = re.compile(r"([BILUES])[-_](.+)", re.IGNORECASE)
+_OTHER_TAG = re.compile(r"(?:(.+)-)?([BILUES])")  # "PER-B", or with one type a bare "B"
 _DOCSTART = re.compile(r"""["']?[-_]*doc[-_]?start[-_]*(?![^\s,;"'])""", re.IGNORECASE)
 _HEADING = re.compile(r"(ner?|bio|iob2?|entity)?[ _-]?(tags?|labels?|)", re.IGNORECASE)
 _METADATA = re.compile(r"#[\w .-]+ = ")
@@ -30,8 +31,19 @@ def _looks_like_tag(cell: str) -> bool:
     return cell in _OUTSIDE or _TAG.fullmatch(cell) is not None
 
 
+def _iob_cells(item: str) -> list[str]:
+    """The token and the tag of "word|TAG" or "word|POS|TAG"."""
+    rest, _, tag = item.rpartition("|")
+    return [rest[:1] + rest[1:].split("|")[0], tag] if item else []
+
+
 def _read_rows(path: PathLike) -> list[_Row]:
     lines = [line for _, line in read_lines(path)]
+    items = " ".join(lines[:1000]).split()
+    if items and all("|" in item[1:] for item in items):  # spaCy's .iob: a sentence on each line
+        sentences = ((n, line.split()) for n, line in enumerate(lines, 1))
+        if any(len(line.split()) > 1 for line in lines):
+            return [_Row(n, _iob_cells(item)) for n, words in sentences for item in [*words, ""]]
     split, rows = cell_splitter(lines), []
     for number, line in enumerate(lines, 1):
         cells = [] if _DOCSTART.match(line.lstrip()) else split(line)
@@ -81,9 +93,12 @@ def _layout(path: PathLike, rows: list[_Row], tag_column: int | None) -> tuple[i
 def _read_tags(path: PathLike, tags: dict[str, list[int]]) -> dict[str, tuple[str, str]]:
     """The prefix and label of each tag, given the lines that it is on."""
     named = {tag: lines for tag, lines in tags.items() if tag not in _OUTSIDE + _UNLABELLED}
+    parts = {tag: ("O" if tag in _OUTSIDE else "_", "") for tag in tags}
+    others = {tag: _OTHER_TAG.fullmatch(tag) for tag in named}
+    if all(others.values()) and any(tag.endswith("B") for tag in named):
+        return parts | {tag: (m[2], m[1] or "ENTITY") for tag, m in others.items() if m}
     prefixed = sum(len(lines) for tag, lines in named.items() if _TAG.fullmatch(tag))
     has_prefixes = 2 * prefixed >= sum(map(len, named.values()))
-    parts = {tag: ("O" if tag in _OUTSIDE else "_", "") for tag in tags}
     spelling: dict[str, str] = {}
     for tag in sorted(named, key=lambda tag: -len(named[tag])):
         found = _TAG.fullmatch(tag) if has_prefixes or tag[0].isupper() else None
@@ -130,8 +145,13 @@ def read_columns(path: PathLike, vocab: Vocab, *, tag_column: int | None = None)
             raise line_error(path, line, f"{cause}, and found {cells}."[:300])
         tags.setdefault(cells[tag], []).append(line)
     parts = _read_tags(path, tags)
-    for is_sentence, group in groupby((cells for _, cells in rows), bool):
-        if is_sentence:
+    # A number before the token counts either tokens or sentences.
+    repeats = sum(a.cells[0] == b.cells[0] for a, b in pairwise(filled))
+    by_number = filled[0].cells[0].isdigit() and token == 1 and 2 * repeats > len(filled)
+    for key, group in groupby(
+        (cells for _, cells in rows), lambda c: c[:1] if by_number else bool(c)
+    ):
+        if key:
             sentence = list(group)
             yield _make_doc(vocab, [c[token] for c in sentence], [parts[c[tag]] for c in sentence])
 

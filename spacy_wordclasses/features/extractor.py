@@ -182,16 +182,23 @@ class Extractor:
             append_known(rows, fired, salt, index.slots)
         return rows
 
-    def training_rows(self, scopes: Iterable[Scope], min_count: int) -> tuple[KeyIndex, Rows]:
-        """An index of the features that fire `min_count` times or more, and all the examples."""
-        seen, parts = KeyIndex(), []
+    def training_rows(
+        self, scopes: Iterable[Scope], min_count: int, known: KeyIndex | None = None
+    ) -> tuple[KeyIndex, Rows]:
+        """An index of the features that fire `min_count` times or more, and all the examples.
+
+        Given a `known` index, it is that index with every new feature added.
+        """
+        seen, parts = KeyIndex(None if known is None else known.keys()), []
         for scope in scopes:
             blocks = self.fire(scope)
             for keys in self._salted(blocks):
                 seen.add(keys)
             parts.append(self._rows(blocks, len(scope.focus), seen, 0))
         rows = Rows.stacked(parts)
-        return KeyIndex(seen.keys()[rows.keep_frequent(len(seen), min_count)]), rows
+        return KeyIndex(
+            seen.keys()[rows.keep_frequent(len(seen), min_count if known is None else 0)]
+        ), rows
 
     def explain(self, scope: Scope) -> list[str]:
         """The first example's features, as readable strings."""

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -155,4 +156,6 @@ class PerSentence(Node):
             return self.inner.fire(scope, sites)
         starts = np.where(sites.tokens < 0, OUTSIDE, scope.tokens.sentence_starts[sites.tokens])
         starts, sentences = np.unique(starts, return_inverse=True)
-        return take(self.inner.fire(scope, Sites(starts, np.zeros_like(starts))), sentences)
+        fire = partial(self.inner.fire, scope, Sites(starts, np.zeros_like(starts)))
+        # A huge sentence is asked for again by each part of the batch.
+        return take(scope.once((self, starts[0]), fire) if len(starts) == 1 else fire(), sentences)

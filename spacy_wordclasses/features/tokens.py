@@ -86,6 +86,9 @@ class Tokens:
         names: list[int | str] = list(values)
         table = np.stack([self._all[name] for name in values], axis=1)
         new = np.stack(list(values.values()), axis=1)
+        if "LEMMA" in values:  # a whitespace token is its own lemma
+            lemmas = table[:, names.index("LEMMA")]
+            np.copyto(lemmas, self._all["ORTH"], where=(lemmas == 0) & (self._all["IS_SPACE"] != 0))
         old = table[self.places]
         table[self.places] = np.where((new != 0) & (overwrite | (old == 0)), new, old)
         for doc, part in zip(self.docs, np.split(table, self.doc_starts[1:-1]), strict=True):

@@ -11,12 +11,16 @@ from spacy_wordclasses.induction.merging import Window, add_word, cheapest_pair,
 from spacy_wordclasses.jit import kernel
 from spacy_wordclasses.progress import progress_bar
 
+_TINY = 500  # words
 _STEP = 128  # words between updates of the progress bar
 
 
 def window_size(k: int, words: int) -> int:
-    """A tenth more than K: the last merges are then chosen with every word's bigrams in view."""
-    return min(k + k // 10, words)
+    """A tenth more than K: the last merges are then chosen with every word's bigrams in view.
+
+    A tiny vocabulary is all in view at once, as its first words may have no bigrams among them.
+    """
+    return words if words <= _TINY else min(k + k // 10, words)
 
 
 def brown_memory(cells: int, k: int) -> int:

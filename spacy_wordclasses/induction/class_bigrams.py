@@ -1,7 +1,8 @@
 """Kernels that Brown's merges and exchanges share.
 
 With f(x) = x log x, the mutual information of adjacent classes is, up to constants, the sum of f
-over the cells of the class bigram table, less the sum of f over its row and column totals.
+over the cells of the class bigram table, less the sum of f over the classes' sizes. A size is a
+class's row and column together.
 
 `pairs[0, s, v]` counts class s followed by v, and `pairs[1]` is its transpose, so both a row and
 a column can be read in order. `totals[side, s]` is the sum of `pairs[side, s]`.
@@ -27,7 +28,7 @@ class WordBigrams(NamedTuple):
     offsets: np.ndarray
     words: np.ndarray
     counts: np.ndarray
-    sums: np.ndarray
+    sums: np.ndarray  # (words,): of both rows
 
     @classmethod
     def of(cls, bigrams: csr_array) -> "WordBigrams":
@@ -36,7 +37,7 @@ class WordBigrams(NamedTuple):
             np.append(bigrams.indptr, before.indptr[1:].astype(np.int64) + bigrams.nnz),
             np.append(bigrams.indices, before.indices).astype(np.int32, copy=False),
             np.append(bigrams.data, before.data),
-            np.append(bigrams.sum(axis=1), before.sum(axis=0)).astype(np.int64),
+            bigrams.sum(axis=1).astype(np.int64) + before.sum(axis=0),
         )
 
 

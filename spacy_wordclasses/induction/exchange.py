@@ -44,7 +44,7 @@ def place_words(
     for c in range(n):
         loops[c] = pairs[0, c, c]
     for word in words:
-        home, loop, after, before = wide(classes[word]), 0, 0, 0
+        home, loop, beside = wide(classes[word]), 0, 0
         if home >= 0 and sizes[home] == 1:
             continue
         for side in range(2):
@@ -56,19 +56,18 @@ def place_words(
                     loop = wide(counts[entry])
                 elif classes[others[entry]] >= 0:
                     own[side, classes[others[entry]]] += counts[entry]
-                    after += counts[entry] * (1 - side)
-                    before += counts[entry] * side
+                    beside += counts[entry]
         if home >= 0:
             _shift(pairs, totals, own, loop, home, wide(-1))
             loops[home] = pairs[0, home, home]
             sizes[home] -= 1
-        elif after + before == 0:
+        elif beside == 0:
             continue
         for c in range(n):
             gains[c] = corner(table, loop, own[0, c], own[1, c], loops[c])
             gains[c] += g(table, loop, own[1, c]) + g(table, loop, own[0, c])
-            gains[c] -= g(table, totals[0, c] + own[1, c], after + loop)
-            gains[c] -= g(table, totals[1, c] + own[0, c], before + loop)
+            size = totals[0, c] + totals[1, c] + own[0, c] + own[1, c]
+            gains[c] -= g(table, size, beside + 2 * loop)
         for side in range(2):
             for v in range(n):
                 if own[side, v]:

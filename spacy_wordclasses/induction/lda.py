@@ -26,6 +26,8 @@ MAX_PASSES = 100
 # evidence is good. These are the shares of the cells in the passes before the first whole one.
 _WARM_UP = (0.1,) * 14 + (0.25,) * 5 + (0.5,) * 3
 _LEAST_CELLS_A_CLASS = 250
+_TRIAL_WORK, _MOST_TRIALS = 2_000_000, 24  # the work is in cells times classes
+_FIRST_NORM = 1e9  # so large that the first pass takes no share out
 _TOLERANCE = 1e-3  # in nats an event, from one pass to the next
 _USUAL_PASSES = 12  # for the time left
 _LANES = 8
@@ -51,7 +53,7 @@ def _tile(cells: csr_array, places: np.ndarray, ranks: np.ndarray, groups: int) 
     def empty(size: int, offsets: np.ndarray) -> Tiles:
         rarer, commoner = np.empty((2, size), np.uint32)
         return Tiles(
-            offsets, rarer, commoner, np.empty(size, np.float32), np.full(size, 1e9, np.float32)
+            offsets, rarer, commoner, np.empty(size, np.float32), np.empty(size, np.float32)
         )
 
     sizes = np.zeros(groups**2 * len(places), np.int64)
@@ -90,6 +92,19 @@ class _Fit:
         )
 
     def start(self, seed: int) -> None:
+        """Begin at random. A small table easily ends in a poor optimum, so it gets many tries."""
+
+        def trial(attempt: int) -> float:
+            self._scatter([seed, attempt])
+            for step in range(len(_WARM_UP)):
+                self.make_pass(len(self.table), leap=step > 0)
+            return self.fit()
+
+        tries = min(_TRIAL_WORK // (len(self.tiles.norms) * self.k), _MOST_TRIALS)
+        self._scatter([seed, max(range(tries), key=trial)] if tries > 1 else [seed])
+
+    def _scatter(self, seed: list[int]) -> None:
+        self.tiles.norms[:] = _FIRST_NORM
         self._advance(len(self.table), leap=False)
         first = np.flatnonzero(self._places[: self._words] < self.rows_for(_WARM_UP[0]))
         shares = np.random.default_rng(seed).random((len(first), self.k), np.float32) ** 4

@@ -2,6 +2,8 @@
 
 The objective is the mutual information of the bigrams among the words added so far, with each
 class's whole size as its marginal: the sum of f(pairs), less the sum of totals * log(sizes).
+One size serves both sides. With two, the words that begin lines and those that end them would
+merge at no loss.
 Merging s and t loses
 
     loss(s, t) = base(s, t) - gain(s, t)
@@ -25,7 +27,7 @@ class Window(NamedTuple):
 
     pairs: np.ndarray  # (2, slots, slots)
     totals: np.ndarray  # (2, slots)
-    sizes: np.ndarray  # (2, slots): `totals` as they will be once every word is in
+    sizes: np.ndarray  # (slots,): both sides of `totals`, as they will be once every word is in
     loops: np.ndarray  # (slots,): the diagonal of `pairs`
     loss: np.ndarray  # (slots, slots), below the diagonal: a lower bound
     base: np.ndarray  # (slots, slots): as it was when `loss` was last exact
@@ -40,7 +42,7 @@ class Window(NamedTuple):
         return cls(
             np.zeros((2, slots, slots), dtype),
             np.zeros((2, slots), np.int64),
-            np.zeros((2, slots), np.int64),
+            np.zeros(slots, np.int64),
             np.zeros(slots, np.int64),
             np.zeros((slots, slots)),
             np.zeros((slots, slots)),
@@ -60,12 +62,10 @@ def _log(table: np.ndarray, x: int) -> float:
 @inline
 def _base(window: Window, s: int, t: int) -> float:
     pairs, totals, sizes, loops, _, _, _, _, _, _, table = window
-    base = -corner(table, loops[s], pairs[0, s, t], pairs[1, s, t], loops[t])
-    for side in range(2):
-        both = _log(table, sizes[side, s] + sizes[side, t])
-        base += totals[side, s] * (both - _log(table, sizes[side, s]))
-        base += totals[side, t] * (both - _log(table, sizes[side, t]))
-    return base
+    both = _log(table, sizes[s] + sizes[t])
+    base = (totals[0, s] + totals[1, s]) * (both - _log(table, sizes[s]))
+    base += (totals[0, t] + totals[1, t]) * (both - _log(table, sizes[t]))
+    return base - corner(table, loops[s], pairs[0, s, t], pairs[1, s, t], loops[t])
 
 
 @kernel
@@ -101,10 +101,9 @@ def add_word(window: Window, bigrams: WordBigrams, word: int, new: int) -> None:
     """Put `word` in the empty slot `new`, with its bigrams to the words before it."""
     pairs, totals, sizes, loops, loss, _, floor, head, slot, parent, table = window
     offsets, others, counts, sums = bigrams
-    head[new], slot[word] = word, new
+    head[new], slot[word], sizes[new] = word, new, sums[word]
     for side in range(2):
         row = side * len(slot) + word
-        sizes[side, new] = sums[row]
         for entry in range(offsets[row], offsets[row + 1]):
             other = others[entry]
             if other > word - side:  # the word's bigram with itself counts once
@@ -195,8 +194,8 @@ def _move_counts(window: Window, source: int, target: int, n: int) -> None:
                 pairs[side, target, other] += count
                 pairs[1 - side, other, target] += count
         totals[side, target] += totals[side, source]
-        sizes[side, target] += sizes[side, source]
-        totals[side, source] = sizes[side, source] = 0
+        totals[side, source] = 0
+    sizes[target], sizes[source] = sizes[target] + sizes[source], 0
     loops[target] = pairs[0, target, target]
 
 

@@ -88,7 +88,7 @@ def decode(
                     feature = find_id(slots, key)
                     if feature >= 0:
                         add_row(total, network.weights[feature], network.scales[feature])
-                score_total(scores, total, network.floors, network.output, network.bias)
+                score_total(scores, total, network.slopes, network.output, network.bias)
                 top, mass = scores[0], 0.0
                 for score in scores:
                     top = max(top, score)

@@ -39,24 +39,30 @@ def sum_rows(rows: Rows, weights: np.ndarray, scales: np.ndarray) -> np.ndarray:
 
 @kernel
 def score_totals(
-    totals: np.ndarray, floors: np.ndarray, output: np.ndarray, bias: np.ndarray
+    totals: np.ndarray, slopes: np.ndarray, output: np.ndarray, bias: np.ndarray
 ) -> np.ndarray:
-    """Examples x outputs: max(totals, floors) @ output + bias. No `output` is the identity."""
+    """Examples x outputs: max(totals, totals * slopes) @ output + bias; or totals + bias."""
     scores = np.empty((len(totals), len(bias)), np.float32)
     for i in range(len(totals)):
-        score_total(scores[i], totals[i], floors, output, bias)
+        score_total(scores[i], totals[i], slopes, output, bias)
     return scores
 
 
 @inline
 def score_total(
-    scores: np.ndarray, total: np.ndarray, floors: np.ndarray, output: np.ndarray, bias: np.ndarray
+    scores: np.ndarray, total: np.ndarray, slopes: np.ndarray, output: np.ndarray, bias: np.ndarray
 ) -> None:
     for k in range(len(scores)):
         scores[k] = bias[k] if len(output) else bias[k] + total[k]
     for unit in range(0, len(output), 4):
-        a, b = max(total[unit], floors[unit]), max(total[unit + 1], floors[unit + 1])
-        c, d = max(total[unit + 2], floors[unit + 2]), max(total[unit + 3], floors[unit + 3])
+        a, b = (
+            max(total[unit], total[unit] * slopes[unit]),
+            max(total[unit + 1], total[unit + 1] * slopes[unit + 1]),
+        )
+        c, d = (
+            max(total[unit + 2], total[unit + 2] * slopes[unit + 2]),
+            max(total[unit + 3], total[unit + 3] * slopes[unit + 3]),
+        )
         wa, wb, wc, wd = output[unit], output[unit + 1], output[unit + 2], output[unit + 3]
         for k in range(len(scores)):
             scores[k] += (a * wa[k] + b * wb[k]) + (c * wc[k] + d * wd[k])
@@ -86,13 +92,13 @@ class Network(NamedTuple):
 
     Attributes:
         weights: Features x width, as bytes; `scales` has each row's unit.
-        floors: The least value of each hidden unit: 0 rectifies it, and -inf leaves it linear.
+        slopes: Of each hidden unit, below zero.
         output: Width x outputs. Empty for a linear model, whose width is its outputs.
     """
 
     weights: np.ndarray
     scales: np.ndarray
-    floors: np.ndarray
+    slopes: np.ndarray
     output: np.ndarray
     bias: np.ndarray
 
@@ -106,15 +112,15 @@ class Network(NamedTuple):
     def mean(cls, networks: list["Network"]) -> "Network":
         """One network whose scores are the mean of theirs. They must have hidden layers."""
         weights = quantize(np.hstack([network.float_weights() for network in networks]))
-        _, _, floors, outputs, biases = zip(*networks, strict=True)
+        _, _, slopes, outputs, biases = zip(*networks, strict=True)
         output = np.vstack(outputs) / np.float32(len(networks))
-        return cls(*weights, np.concatenate(floors), output, np.mean(biases, axis=0))
+        return cls(*weights, np.concatenate(slopes), output, np.mean(biases, axis=0))
 
     def totals(self, rows: Rows) -> np.ndarray:
         return sum_rows(rows, self.weights, self.scales)
 
     def scores(self, rows: Rows) -> np.ndarray:
-        return score_totals(self.totals(rows), self.floors, self.output, self.bias)
+        return score_totals(self.totals(rows), self.slopes, self.output, self.bias)
 
     def float_weights(self) -> np.ndarray:
         return self.weights * self.scales[:, None]

@@ -15,6 +15,7 @@ Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 
 _RATE, _OUTPUT_RATE, _FIRST_SQUARES, _SPREAD = 0.15, 0.03, 0.1, 0.1
+_RESUMED_SQUARES = 10  # trained weights go on with small steps
 _RECENCY = 10  # the mean of the output layer is mostly over the last tenth of the steps
 
 
@@ -57,6 +58,15 @@ def _perceptron_update(
                     dated[rows.ids[entry], k] -= step * change
 
 
+def _grown(array: np.ndarray, rows: int, fill: float = 0) -> np.ndarray:
+    """The array with at least `rows` rows. It grows by half at a time, so that copies are few."""
+    if rows <= len(array):
+        return array
+    larger = np.full((rows + rows // 2, *array.shape[1:]), fill, array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
 class Perceptron:
     """The averaged perceptron (Collins 2002)."""
 
@@ -65,7 +75,11 @@ class Perceptron:
         self.weights = np.zeros(shape, np.float32) if start is None else start.float_weights()
         self._dated = np.zeros(shape, np.float32)  # each change times the steps before it
         self._ones = np.ones(features, np.float32)
-        self._steps = 0
+        self._features, self._steps = features, 0
+
+    def grow(self, features: int) -> None:
+        self.weights, self._dated = _grown(self.weights, features), _grown(self._dated, features)
+        self._ones, self._features = _grown(self._ones, features, 1), features
 
     def scores(self, rows: Rows) -> np.ndarray:
         return sum_rows(rows, self.weights, self._ones)
@@ -80,8 +94,8 @@ class Perceptron:
         return value
 
     def network(self) -> Network:
-        mean = self._dated * np.float32(-1 / max(self._steps, 1))
-        mean += self.weights
+        mean = self._dated[: self._features] * np.float32(-1 / max(self._steps, 1))
+        mean += self.weights[: self._features]
         return Network.linear(mean, np.zeros(mean.shape[1]))
 
 
@@ -125,7 +139,7 @@ class Descent:
     Args:
         parts: Parts x outputs. An output's weights are its own plus those of its parts, so
             outputs that share a part learn from each other's examples.
-        linear_share: The share of the hidden units that are not rectified.
+        slope: Of the hidden units, below zero. At 0 they could die, and at 1 they are linear.
         start: A network to go on from.
     """
 
@@ -137,7 +151,7 @@ class Descent:
         width: int,
         dropout: float,
         rng: np.random.Generator,
-        linear_share: float = 0,
+        slope: float = 0.1,
         start: Network | None = None,
     ) -> None:
         self._parts, self._dropout, self._rng = parts.astype(np.float32), dropout, rng
@@ -147,18 +161,22 @@ class Descent:
         self._output = np.zeros((width + 1, self._outputs + n_parts), np.float32)
         if start is None:
             self._weights = np.zeros((features, width), np.float32)
-            self._floors = np.where(np.arange(width) < width * linear_share, -np.inf, 0).astype(
-                np.float32
-            )
+            self._slopes = np.full(width, slope, np.float32)
             self._output[:-1] = rng.normal(0, _SPREAD, self._output[:-1].shape)
         else:
-            self._weights, self._floors = start.float_weights(), start.floors
+            self._weights, self._slopes = start.float_weights(), start.slopes
             self._output[:, : self._outputs] = np.vstack([start.output, start.bias])
-        self._ones = np.ones(features, np.float32)
-        self._squares = np.full(features, _FIRST_SQUARES, np.float32)
-        self._output_squares = np.full(self._output.shape, _FIRST_SQUARES, np.float32)
+        self._ones = np.ones(len(self._weights), np.float32)
+        squares = _FIRST_SQUARES if start is None else _RESUMED_SQUARES
+        self._squares = np.full(len(self._weights), squares, np.float32)
+        self.grow(features)
+        self._output_squares = np.full(self._output.shape, squares, np.float32)
         self._whole = self._summed()
         self._mean, self._steps = self._whole.copy(), 0
+
+    def grow(self, features: int) -> None:
+        self._weights, self._ones = _grown(self._weights, features), _grown(self._ones, features, 1)
+        self._squares, self._features = _grown(self._squares, features, _FIRST_SQUARES), features
 
     def _summed(self) -> np.ndarray:
         return self._output[:, : self._outputs] + self._output[:, self._outputs :] @ self._parts
@@ -166,9 +184,10 @@ class Descent:
     def learn(self, rows: Rows, loss: Loss) -> float:
         rows = _drop(rows, float(self._dropout), int(self._rng.integers(2**62)))
         totals = sum_rows(rows, self._weights, self._ones)
-        hidden = np.maximum(totals, self._floors)
+        gate = np.where(totals >= 0, np.float32(1), self._slopes)
+        hidden = totals * gate
         value, gradient = loss(hidden @ self._whole[:-1] + self._whole[-1])
-        inner = gradient @ self._whole[:-1].T * (totals >= self._floors)
+        inner = gradient @ self._whole[:-1].T * gate
         _adagrad_update(rows, inner, self._weights, self._squares, _RATE)
         change = np.vstack([hidden.T @ gradient, gradient.sum(axis=0)])
         change = np.hstack([change, change @ self._parts.T])
@@ -182,7 +201,7 @@ class Descent:
     def network(self) -> Network:
         """Its output layer is a mean over the latest steps."""
         output, bias = self._mean[:-1].copy(), self._mean[-1].copy()
-        return Network(*quantize(self._weights), self._floors, output, bias)
+        return Network(*quantize(self._weights[: self._features]), self._slopes, output, bias)
 
 
 def check_network(width: int, dropout: float) -> None:

@@ -1,7 +1,7 @@
 """The component `wordclass_morphologizer`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -32,14 +32,15 @@ from spacy_wordclasses.learners.trainers import (
 )
 from spacy_wordclasses.pipeline.scoring import score_analyses
 from spacy_wordclasses.pipeline.tagset import TagSet
-from spacy_wordclasses.pipeline.task import TaskComponent, step_size, token_batches, token_scopes
+from spacy_wordclasses.pipeline.task import token_batches, token_scopes
+from spacy_wordclasses.pipeline.training import OnlineComponent, step_size
 
 _LEMMA_EPOCHS = 3
 _WRITTEN: WeakKeyDictionary[Doc, Doc] = WeakKeyDictionary()
 _STEP_TOKENS = 256
 
 
-class Morphologizer(TaskComponent):
+class Morphologizer(OnlineComponent):
     """Sets tags and lemmas, and `token._.morph_confidence` for the two together."""
 
     task = "morphology"
@@ -83,7 +84,7 @@ class Morphologizer(TaskComponent):
             _WRITTEN[doc] = written
         return written
 
-    def _prepare(self, docs: list[Doc], nlp: Language | None) -> None:
+    def _start(self, docs: list[Doc], nlp: Language | None) -> None:
         forms = {span.label_ for doc in docs for span in doc.spans.get(MULTIWORDS, ())}
         self._whole = {form for form in forms if nlp is None or len(nlp.make_doc(form)) == 1}
         docs = docs + [written for doc in docs if (written := self._as_written(doc)) is not doc]
@@ -91,18 +92,23 @@ class Morphologizer(TaskComponent):
         self._tags = TagSet.of(batches)
         self._check_labels(self._tags.tags, "tags or lemmas")
         self._set_lexicon(self._survey_lemmas(batches))
-
-        def keys() -> Iterable[np.ndarray]:
-            for tokens in batches:
-                for scope in token_scopes(self._scope(tokens)):
-                    yield from self.extractors["features"].keys(scope)
-                yield self._history(
-                    tokens, self._tags.find(tokens), self._lemma_keys(tokens)
-                ).ravel()
-
-        self._index = frequent_keys(keys(), 2 if self.learner == "network" else 1)
+        prunes = self.learner == "network" and len(docs) > 20
+        self._index = frequent_keys(self._keys(batches), 2 if prunes else 1)
         self._lemma_steps = max(_LEMMA_EPOCHS * sum(map(len, batches)), 20_000)
         self._trainers = self._new_trainers(None, None)
+
+    def _keys(self, batches: Iterable[Tokens]) -> Iterator[np.ndarray]:
+        for tokens in batches:
+            for scope in token_scopes(self._scope(tokens)):
+                yield from self.extractors["features"].keys(scope)
+            yield self._history(tokens, self._tags.find(tokens), self._lemma_keys(tokens)).ravel()
+
+    def _add_features(self, docs: list[Doc]) -> None:
+        self._trainers = self._trainers or self._new_trainers(self._network, self._lemma_weights)
+        for keys in self._keys(map(Tokens, token_batches(docs))):
+            self._index.add(keys)
+        self._trainers[0].grow(len(self._index))
+        self._lemma_steps += _LEMMA_EPOCHS * sum(map(len, docs))
 
     def _survey_lemmas(self, batches: list[Tokens]) -> Lexicon:
         seen: Counter[tuple[int, int, int]] = Counter()
@@ -150,8 +156,8 @@ class Morphologizer(TaskComponent):
         classes = next(iter(scope.models.values()), None)
         return self._maker.make(tokens, classes, *self.extractors["lemma_features"].key_rows(scope))
 
-    def _learn(self, docs: list[Doc]) -> float:
-        self._trainers = self._trainers or self._new_trainers(self._network, self._lemma_weights)
+    def _step_through(self, docs: list[Doc]) -> float:
+        assert self._trainers
         tagger, lemmatizer = self._trainers
         views = [self._as_written(doc) if self._rng.random() < 0.5 else doc for doc in docs]
         loss = 0.0
@@ -185,6 +191,8 @@ class Morphologizer(TaskComponent):
     def _annotate(self, docs: list[Doc]) -> None:
         tokens = Tokens(docs)
         if not len(tokens):
+            if self._maker.lexicon.entries:
+                tokens.write({"LEMMA": tokens.orths}, overwrite=False)
             return
         extractor, network = self.extractors["features"], self._network
         scopes = token_scopes(self._scope(tokens))
@@ -230,4 +238,4 @@ class Morphologizer(TaskComponent):
         self._network = Network.read(archive, "network", len(self._index), len(self._tags.tags))
         self._lemma_weights = archive.arrays["lemma_weights"].astype(np.float32)
         require(self._lemma_weights.shape == (lemmas.WEIGHTS,) and self._tags.tags, "lemma model")
-        self._trainers, self._lemma_steps = None, 2**62
+        self._trainers, self._lemma_steps = None, 0

@@ -1,7 +1,7 @@
 """The component `wordclass_ner`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -14,7 +14,7 @@ from spacy.training import Example
 
 from spacy_wordclasses.archive import Archive
 from spacy_wordclasses.arrays import KeyIndex
-from spacy_wordclasses.errors import check_choice, check_range
+from spacy_wordclasses.errors import WordClassesError, check_choice, check_range
 from spacy_wordclasses.features.extractor import frequent_keys
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import key_of
@@ -22,13 +22,15 @@ from spacy_wordclasses.learners import entities, segments
 from spacy_wordclasses.learners.entities import MISSING, NONE, Found
 from spacy_wordclasses.learners.network import Network
 from spacy_wordclasses.learners.trainers import Descent, Perceptron, check_network
-from spacy_wordclasses.pipeline.task import TaskComponent, step_size, token_batches, token_scopes
+from spacy_wordclasses.pipeline.task import token_batches, token_scopes
+from spacy_wordclasses.pipeline.training import OnlineComponent, step_size
+from spacy_wordclasses.progress import log
 
 _IOB_INSIDE, _IOB_OUTSIDE, _IOB_BEGIN = 1, 2, 3
 _STEP_TOKENS = 128
 
 
-class EntityRecognizer(TaskComponent):
+class EntityRecognizer(OnlineComponent):
     """Adds entities to `doc.ents`, each with `ent._.ner_confidence`."""
 
     task = "ner"
@@ -61,13 +63,36 @@ class EntityRecognizer(TaskComponent):
         n = len(self.labels)
         return n + segments.EXTRA_COLUMNS if self.learner == "crf" else 2 * n + 1
 
-    def _prepare(self, docs: list[Doc], nlp: Language | None) -> None:
-        self.labels = tuple(sorted({ent.label_ for doc in docs for ent in doc.ents}))
+    def add_label(self, label: str) -> int:
+        """Name a label that `initialize`'s examples may lack."""
+        if label in self.labels:
+            return 0
+        if self.extractors:
+            raise WordClassesError(f"{self.name} is initialized, so it cannot take {label!r}.")
+        self.labels += (label,)
+        return 1
+
+    def _keys(self, docs: list[Doc]) -> Iterator[np.ndarray]:
+        for batch in token_batches(docs):
+            for scope in token_scopes(self._scope(Tokens(batch))):
+                yield from self.extractors["features"].keys(scope)
+
+    def _add_features(self, docs: list[Doc]) -> None:
+        self._trainer = self._trainer or self._new_trainer(self._network)
+        for keys in self._keys(docs):
+            self._index.add(keys)
+        self._trainer.grow(len(self._index))
+        if unseen := {ent.label_ for doc in docs for ent in doc.ents} - {*self.labels}:
+            log.warning(f"{self.name} was initialized without {unseen}, and cannot learn them.")
+
+    def _start(self, docs: list[Doc], nlp: Language | None) -> None:
+        self.labels = tuple(
+            sorted({ent.label_ for doc in docs for ent in doc.ents} | {*self.labels})
+        )
         self._check_labels(self.labels, "entity labels")
-        extractor = self.extractors["features"]
-        scopes = (s for b in token_batches(docs) for s in token_scopes(self._scope(Tokens(b))))
-        keys = (keys for scope in scopes for keys in extractor.keys(scope))
-        self._index = frequent_keys(keys, 2 if self.learner == "crf" else 1)
+        self._index = frequent_keys(
+            self._keys(docs), 2 if self.learner == "crf" and len(docs) > 20 else 1
+        )
         if self.learner == "perceptron":  # real keys are odd, so even ones can hold the transitions
             reserved = 2 * np.arange(self._outputs + 1, dtype=np.uint64)
             self._index = KeyIndex(np.append(reserved, self._index.keys()))
@@ -104,14 +129,15 @@ class EntityRecognizer(TaskComponent):
         begins[tokens.sequence_offsets[:-1]] = True
         return types, begins & (types >= 0)
 
-    def _learn(self, docs: list[Doc]) -> float:
-        trainer = self._trainer = self._trainer or self._new_trainer(self._network)
-        loss, n_types = 0.0, len(self.labels)
+    def _step_through(self, docs: list[Doc]) -> float:
+        trainer, loss, n_types = self._trainer, 0.0, len(self.labels)
+        assert trainer
         for batch in token_batches(docs):
             tokens = Tokens(batch)
             rows = self.extractors["features"].rows(self._scope(tokens), self._index)
             types, begins = self._gold(tokens)
-            offsets = tokens.sequence_offsets
+            offsets = tokens.sentence_offsets  # but a guessed boundary may not cut an entity
+            offsets = offsets[np.append(begins | (types < 0), True)[offsets]]
             if isinstance(trainer, Perceptron):
                 allowed = entities.allowed_tags(types, begins, n_types)
                 for start, end in pairwise(offsets):
@@ -170,8 +196,13 @@ class EntityRecognizer(TaskComponent):
                 span = Span(doc, start, end, self.labels[label])
                 doc.user_data["._.", "ner_confidence", span.start_char, span.end_char] = confidence
                 ents[number].append(span)
-        for doc, found in zip(docs, ents, strict=True):
-            doc.set_ents([*doc.ents, *found], default="outside")
+        blocked: list[list[Span]] = [[] for _ in docs]
+        marks = (tokens.column("ENT_IOB") == _IOB_BEGIN) & (tokens.column("ENT_TYPE") == 0)
+        for position in np.flatnonzero(marks).tolist():
+            token = tokens.token(position)
+            blocked[tokens.doc_numbers[position]].append(token.doc[token.i : token.i + 1])
+        for doc, found, kept in zip(docs, ents, blocked, strict=True):
+            doc.set_ents([*doc.ents, *found], blocked=kept, default="outside")
 
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
         return get_ner_prf(examples)

@@ -14,14 +14,16 @@ from spacy_wordclasses.corpus.relations import RELATIONS_KEY
 from spacy_wordclasses.errors import WordClassesError, check_choice
 from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
-from spacy_wordclasses.learners.classifiers import fit_network, fit_svm
+from spacy_wordclasses.learners.classifiers import Recipe, fit_network, fit_svm, tune_network
 from spacy_wordclasses.learners.network import Network, softmax
-from spacy_wordclasses.learners.trainers import Descent
+from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.pipeline.scoring import score_relations
-from spacy_wordclasses.pipeline.task import BatchComponent, token_batches
+from spacy_wordclasses.pipeline.task import token_batches
+from spacy_wordclasses.pipeline.training import BatchComponent
+from spacy_wordclasses.progress import log
 
 _PAIRS_AT_ONCE = 1024
-_NETWORKS = 4  # trained apart and averaged, which is worth half a point of F1
+_RECIPE = Recipe(members=4, width=128, slope=0.1, dropout=0.5, epochs=10, batch=32)
 _THRESHOLD = 0.3  # F1 is highest when a relation need not be likelier than none
 
 
@@ -90,6 +92,7 @@ class RelationClassifier(BatchComponent):
         check_choice("learner", learner, ("network", "svm"))
         self.learner = learner
         self.labels: tuple[str, ...] = ()
+        self._network: Network
 
     @staticmethod
     def register_extensions() -> None:
@@ -123,25 +126,33 @@ class RelationClassifier(BatchComponent):
         repeated = np.repeat(np.arange(len(found)), list(map(len, found)))
         return _Pairs(*(part[repeated] for part in pairs)), [c for each in found for c in each]
 
-    def _fit(self, docs: list[Doc]) -> None:
+    def _training_rows(self, docs: list[Doc], known: KeyIndex | None) -> tuple[Rows, np.ndarray]:
         extractor, scopes, classes = self.extractors["features"], list[Scope](), []
         for batch in token_batches(filter(_is_annotated, docs)):
             tokens = Tokens(batch)
             pairs, gold = self._gold(batch, _Pairs.of(tokens))
             scopes += pairs.scopes(self._scope(tokens))
             classes += gold
-        self._index, rows = extractor.training_rows(scopes, 1)
-        labels, outputs = np.array(classes, np.int64), 2 * len(self.labels) + 1
+        if lost := sum(len(_get_relations(doc)) for doc in docs) - np.count_nonzero(classes):
+            log.warning(
+                f"{self.name} passes over {lost:,} relations that cross a sentence boundary or have"
+                " a new label. Where a Doc has no boundaries, they are guessed at full stops."
+            )
+        self._index, rows = extractor.training_rows(scopes, 1, known)
+        return rows, np.array(classes, np.int64)
+
+    def _tune(self, docs: list[Doc]) -> None:
+        rows, labels = self._training_rows(docs, self._index)
+        self._network = tune_network(self._network, rows, labels, len(self._index), self._rng)
+
+    def _fit(self, docs: list[Doc]) -> None:
+        (rows, labels), outputs = self._training_rows(docs, None), 2 * len(self.labels) + 1
         if self.learner == "svm":
             self._network = fit_svm(rows, labels, len(self._index), outputs)
             return
         numbers = np.arange(outputs)
         either_way = (numbers + 1) // 2 == np.arange(1, len(self.labels) + 1)[:, None]
-        members, rng = [], self._rng
-        for _ in range(_NETWORKS):
-            trainer = Descent(len(self._index), either_way, width=128, dropout=0.5, rng=rng)
-            members.append(fit_network(trainer, rows, labels, epochs=10, batch=32, rng=rng))
-        self._network = Network.mean(members)
+        self._network = fit_network(_RECIPE, rows, labels, len(self._index), either_way, self._rng)
 
     def predict(self, docs: list[Doc]) -> list[list[dict[str, Any]]]:
         """The relations between the entities of each Doc. Any that it has are not read."""

@@ -58,11 +58,6 @@ def token_scopes(scope: Scope) -> Iterator[Scope]:
     return map(scope.at, np.array_split(scope.focus, len(scope.focus) // BATCH_TOKENS))
 
 
-def step_size(tokens: int, usual: int) -> int:
-    """How many tokens to learn from at once. A little data still gives several steps."""
-    return min(usual, tokens // 8 + 1)
-
-
 def one_blas_thread() -> Any:
     """Training multiplies small matrices, on which more threads only spin."""
     return _thread_pools().limit(limits=1, user_api="blas")
@@ -155,7 +150,7 @@ class TaskComponent(Saved):
         if not 0 < len(labels) <= limits.MAX_LABELS:
             raise WordClassesError(
                 f"{self.name} found {len(labels):,} {what} in its training data, and needs from 1"
-                f" to {limits.MAX_LABELS:,}."
+                f" to {limits.MAX_LABELS:,}. From Python, call nlp.initialize(lambda: examples)."
             )
 
     def initialize(
@@ -177,8 +172,8 @@ class TaskComponent(Saved):
     def _check_initialized(self) -> None:
         if not self.extractors:
             raise WordClassesError(
-                f"{self.name} is not trained. Train it with `spacy train`, or call nlp.initialize()"
-                " and nlp.update()."
+                f"{self.name} is not trained. Train it with `spacy train`, or call"
+                " nlp.initialize(lambda: examples) and then nlp.update(examples)."
             )
 
     def update(
@@ -245,33 +240,3 @@ class TaskComponent(Saved):
 
     @abstractmethod
     def _read(self, archive: Archive) -> None: ...
-
-
-class BatchComponent(TaskComponent):
-    """A component that is fitted to all its examples at once, when it is next used or saved."""
-
-    def __init__(self, *args: Any, **templates: Any) -> None:
-        super().__init__(*args, **templates)
-        self._examples: dict[int, Doc] = {}
-        self._fitted: int | None = 0  # how many of them the model has seen; None if there is none
-
-    def _prepare(self, docs: list[Doc], nlp: Language | None) -> None:
-        self._examples, self._fitted = {}, None
-        self._survey(docs)
-
-    def _learn(self, docs: list[Doc]) -> float:
-        self._examples.update((id(doc), doc) for doc in docs)
-        return 0.0
-
-    def _finish(self) -> None:
-        if self._fitted != len(self._examples):
-            self._fit(list(self._examples.values()))
-            self._fitted = len(self._examples)
-
-    @abstractmethod
-    def _survey(self, docs: list[Doc]) -> None:
-        """Find the labels of the training data."""
-
-    @abstractmethod
-    def _fit(self, docs: list[Doc]) -> None:
-        """Train from the start. With no `docs`, make a model that predicts nothing."""

@@ -20,14 +20,14 @@ from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import key_of
 from spacy_wordclasses.learners import snow
-from spacy_wordclasses.learners.classifiers import fit_network
+from spacy_wordclasses.learners.classifiers import Recipe, fit_network, tune_network
 from spacy_wordclasses.learners.network import Network, softmax
 from spacy_wordclasses.learners.rows import Rows
-from spacy_wordclasses.learners.trainers import Descent
 from spacy_wordclasses.learners.trigram import Backoff
 from spacy_wordclasses.pipeline.confusion_sets import Sets, make_sets, resolve, rival_table
 from spacy_wordclasses.pipeline.scoring import accuracy_by_label
-from spacy_wordclasses.pipeline.task import BatchComponent, token_batches, token_scopes
+from spacy_wordclasses.pipeline.task import token_batches, token_scopes
+from spacy_wordclasses.pipeline.training import BatchComponent
 from spacy_wordclasses.progress import log
 from spacy_wordclasses.tables import dense_rows
 
@@ -42,6 +42,7 @@ LEARNERS: dict[str, type[Scorer]] = {
     "trigram": Backoff,
 }
 _FIXED_TEMPLATES = {"majority": [], "trigram": ["lower[-1]", "lower[-2] & lower[-1]"]}
+_RECIPE = Recipe(members=3, width=64, slope=0.75, dropout=0.3, epochs=4, batch=256)
 _BATCH_TOKENS = 40_000  # few tokens are targets
 
 
@@ -155,7 +156,11 @@ class WordPredictor(BatchComponent):
         else:
             targets = {self._spell(word) for words in sets for word in words}
             if unseen := sorted(targets - counts.keys()):
-                log.warning(f"{self.name} has no training examples of: {', '.join(unseen)}.")
+                log.warning(
+                    f"{self.name} leaves out {', '.join(unseen)}: no token of its training data"
+                    " is that. The tokenizer splits words such as they're."
+                )
+            targets &= counts.keys()
         self._set_labels(sorted(targets, key=lambda word: (-counts[word], word)))
         self._check_labels(self.labels, f"targets (words seen min_count = {self._min_count} times)")
         self.use_sets(sets)
@@ -190,6 +195,18 @@ class WordPredictor(BatchComponent):
             scorer = self._train(rows, np.array(gold, np.int64), len(index), classes)
             self._models[setting] = index, scorer
 
+    def _tune(self, docs: list[Doc]) -> None:
+        for setting, (known, network) in self._models.items():
+            assert isinstance(network, Network)
+            gold: list[int] = []
+            scopes = self._training_scopes(docs, setting, gold)
+            index, rows = self.extractors[setting].training_rows(scopes, 1, known)
+            examples = (rows, np.array(gold, np.int64), len(index))
+            self._models[setting] = (
+                index,
+                tune_network(network, *examples, self._rng, self._train_rivals),
+            )
+
     def _train(
         self, rows: Rows, labels: np.ndarray, features: int, classes: dict[str, Model]
     ) -> Scorer:
@@ -209,9 +226,8 @@ class WordPredictor(BatchComponent):
             if m.kind == "lda"
         ]
         parts = np.vstack([np.zeros((0, targets)), *tables])
-        parts, rng = np.sqrt(parts[parts.max(axis=1) >= 0.05]), self._rng
-        trainer = Descent(features, parts, width=128, dropout=0.2, linear_share=0.5, rng=rng)
-        return fit_network(trainer, rows, labels, epochs=3, batch=256, rng=rng, rivals=rivals)
+        parts = np.sqrt(parts[parts.max(axis=1) >= 0.05])
+        return fit_network(_RECIPE, rows, labels, features, parts, self._rng, rivals=rivals)
 
     def _scores(self, scope: Scope, setting: str) -> np.ndarray:
         index, scorer = self._models[setting]

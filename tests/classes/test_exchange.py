@@ -83,7 +83,7 @@ def test_tsv_keeps_formulas_as_text_and_comes_back(tmp_path):
         cells = {row["word"] for row in csv.DictReader(file, delimiter="\t")}
     assert cells == {"'=SUM(A1)", "'+1", "''=x", "-", '"', "a b", "'@me"}
     back = wc.import_classes(tmp_path / "a.tsv")
-    assert back.classes[back.rows(words)].tolist() == model.classes[model.rows(words)].tolist()
+    assert list(map(back.path, words)) == list(map(model.path, words))
 
 
 def test_spacy_loads_word2vec(tmp_path, lda, brown):

@@ -26,6 +26,13 @@ def test_counts_feed_both_inducers_and_merge(assets, tmp_path, command):
     assert wc.CountTable.load(tmp_path / "twice").tokens == 2 * wc.CountTable.load(counts).tokens
 
 
+def test_an_output_among_the_text_is_not_read_back(tmp_path, command):
+    (tmp_path / "text").write_text("a b c a")
+    for kind in ("count", "lda") * 2:
+        command(kind, tmp_path, "-o", tmp_path / kind)
+    assert wc.CountTable.load(tmp_path / "count").tokens == 4
+
+
 def test_inspect(models, brown, command):
     assert "Friday" in command("inspect", models["lda"], "Monday").split("nearest:")[1]
     assert command("inspect", models["brown"], "qq\x1b[2J") == "qq\\x1b[2J: unknown\n"

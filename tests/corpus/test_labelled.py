@@ -87,6 +87,13 @@ def quoted(mark):
         "# a comment\n# text = Ada\tO\n" + COLUMNS,
         "# a comment\n" + COLUMNS.replace("\t", " "),
         "token\ttag\n" + COLUMNS,
+        COLUMNS.replace("\t", "|NN|").replace("\n", " ").replace("  ", "\n"),
+        re.sub(r"([BI])-(\w+)", r"\2-\1", COLUMNS),
+        "".join(
+            f"{n}\t{row}\n"
+            for n, rows in enumerate(COLUMNS.split("\n\n"))
+            for row in rows.splitlines()
+        ),
         re.sub(r"(.+)\t(.+)", r"\2\t\1", COLUMNS),
         re.sub(r"(?m)^(?=.)(.*)$", r"7\t\1\t-\tbob", COLUMNS),
         *map(quoted, ",;\t"),
@@ -127,6 +134,10 @@ def test_bare_labels_and_tokens_with_spaces(read):
             [(0, 1, "place-city"), (2, 4, "art-film"), (4, 5, "e-mail")],
         )
     ]
+
+
+def test_tags_without_a_type(read):
+    assert content(read("folic B\nacid I\nworks O\n"))[0][1] == [(0, 2, "ENTITY")]
 
 
 def test_partly_annotated_sentences(read):

@@ -14,12 +14,12 @@ def objective(counts, groups):
     """The mutual information among the grouped words, with their whole sizes as marginals."""
     members = np.array([[word in group for group in groups] for word in range(len(counts))])
     pairs = members.T @ counts @ members
-    expected = np.outer(counts.sum(axis=1) @ members, counts.sum(axis=0) @ members)
+    expected = np.outer(sizes := (counts + counts.T).sum(axis=0) @ members, sizes)
     return (xlogy(pairs, pairs) - xlogy(pairs, expected)).sum()
 
 
 def naive_merges(counts, k):
-    """Each merge as the two groups that it joins, by trying every pair. None once two are tied."""
+    """Each merge as the two groups that it joins, by trying every pair."""
     groups, waiting = [frozenset([word]) for word in range(k)], list(range(k, len(counts)))
     while waiting or len(groups) > 1:
         groups += [frozenset([waiting.pop(0)])] if waiting else []
@@ -53,7 +53,12 @@ def test_exchange_puts_a_word_where_the_information_is_highest(seed):
     classes = np.arange(20) % k
     for word in range(8):
         trials = [np.where(np.arange(20) == word, c, classes) for c in range(k)]
-        best = max(trials, key=lambda trial: mutual_information(class_bigrams(counts, trial, k)))
+        best = max(
+            trials,
+            key=lambda trial: objective(
+                counts.toarray(), [np.flatnonzero(trial == c) for c in range(k)]
+            ),
+        )
         exchange(counts, classes, np.array([word]), 1, class_bigrams(counts, classes, k))
         assert classes.tolist() == best.tolist()
 

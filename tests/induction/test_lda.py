@@ -110,6 +110,7 @@ def test_weighting_scales_and_damps():
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(table, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(inducer, "_MOST_TRIALS", 1)
     whole, path, passes = wc.induce_lda(table, k=10), tmp_path / "state", []
     monkeypatch.setattr(checkpoint, "INTERVAL_SECONDS", 0)
     monkeypatch.setattr(checkpoint, "_WORK_PER_SAVE", 0)

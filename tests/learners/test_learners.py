@@ -8,12 +8,12 @@ from scipy.sparse import csr_array
 
 from spacy_wordclasses.arrays import KeyIndex
 from spacy_wordclasses.learners import snow
-from spacy_wordclasses.learners.classifiers import fit_network, fit_svm
+from spacy_wordclasses.learners.classifiers import Recipe, fit_network, fit_svm
 from spacy_wordclasses.learners.edit_trees import apply_tree, build_tree
 from spacy_wordclasses.learners.lexicon import Lexicon
 from spacy_wordclasses.learners.network import Network, quantize
 from spacy_wordclasses.learners.rows import Rows
-from spacy_wordclasses.learners.trainers import Descent, Perceptron, mistakes
+from spacy_wordclasses.learners.trainers import Perceptron, mistakes
 from spacy_wordclasses.learners.trigram import Backoff
 
 
@@ -45,10 +45,11 @@ def test_a_key_index_numbers_keys_as_a_dict_does(batches):
 def test_network_scores_are_the_matrix_products():
     rng = np.random.default_rng(0)
     dense, weights = rng.random((9, 11)) * (rng.random((9, 11)) < 0.7), rng.normal(size=(11, 8))
-    floors, output, bias = np.float32([0, -np.inf] * 4), rng.normal(size=(8, 3)), rng.normal(size=3)
-    network = Network(*quantize(np.float32(weights)), floors, np.float32(output), np.float32(bias))
+    slopes, output, bias = np.float32([0.1, 1] * 4), rng.normal(size=(8, 3)), rng.normal(size=3)
+    network = Network(*quantize(np.float32(weights)), slopes, np.float32(output), np.float32(bias))
     np.testing.assert_allclose(network.float_weights(), weights, atol=0.02)
-    expected = np.maximum(dense @ network.float_weights(), floors) @ output + bias
+    totals = dense @ network.float_weights()
+    expected = np.maximum(totals, totals * slopes) @ output + bias
     np.testing.assert_allclose(network.scores(rows_of(dense)), expected, atol=1e-4)
 
 
@@ -65,14 +66,12 @@ def test_the_perceptron_averages_every_step(data):
 
 
 def test_the_hidden_layer_learns_what_no_linear_model_can():
-    dense, labels = (
-        np.array([[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]]),
-        np.array([0, 1, 1, 0]),
-    )
     rng = np.random.default_rng(0)
-    trainer = Descent(4, np.zeros((0, 2)), width=32, dropout=0, rng=rng)
-    network = fit_network(trainer, rows_of(dense), labels, epochs=500, batch=4, rng=rng)
-    assert network.scores(rows_of(dense)).argmax(axis=1).tolist() == labels.tolist()
+    first, second = rng.integers(4, size=(2, 400))
+    rows, labels = rows_of(np.hstack([np.eye(4)[first], np.eye(4)[second]])), (first == second) * 1
+    recipe = Recipe(members=2, width=64, slope=0.1, dropout=0, epochs=40, batch=8)
+    network = fit_network(recipe, rows, labels, 8, np.zeros((0, 2)), rng)
+    assert network.scores(rows).argmax(axis=1).tolist() == labels.tolist()
 
 
 @pytest.mark.parametrize("present", [1, 2, 3])

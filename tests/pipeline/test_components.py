@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import spacy
 from spacy.tokens import Doc
+from spacy.training import Example
 
 import spacy_wordclasses as wc
 
@@ -80,11 +81,25 @@ def test_every_way_of_saving_keeps_the_predictions(trained, inputs, tmp_path):
         spacy.load(tmp_path)
 
 
-def test_a_loaded_model_can_train_on(task, trained, examples, tmp_path):
+def test_a_loaded_model_trains_on_without_forgetting(task, trained, examples, tmp_path):
     trained.to_disk(tmp_path)
     nlp, (_, key, least, _) = spacy.load(tmp_path), COMPONENTS[task]
-    nlp.update(examples(nlp, task), sgd=nlp.resume_training())
+    nlp.update([Example.from_dict(nlp.make_doc("hello world"), {})], sgd=nlp.resume_training())
+    nlp.update(examples(nlp, task)[:10])
     assert nlp.evaluate(examples(nlp, task, "dev"))[key] > least
+
+
+def test_components_sourced_from_python(task, trained, examples):
+    nlp, source, (_, key, least, _) = (
+        spacy.blank("en"),
+        pickle.loads(pickle.dumps(trained)),
+        COMPONENTS[task],
+    )
+    for name in source.pipe_names:
+        nlp.add_pipe(name, source=source)
+    nlp.update(examples(nlp, task)[:5], sgd=nlp.resume_training())
+    assert nlp.evaluate(examples(nlp, task, "dev"))[key] > least
+    assert nlp("The baker")[1:].as_doc()[0]._.lda_classes == trained("baker")[0]._.lda_classes
 
 
 def test_odd_documents_and_memory_zones(trained):

@@ -40,6 +40,7 @@ def test_split_and_unsplit_tokens_case_and_missing_lemmas(tmp_path, fit, learner
     assert [t.lemma_ for t in doc] == ["Paris", "manger", "le", "eau"]
     assert all(0 < t._.morph_confidence <= 1 for t in doc)
     assert not doc.has_annotation("TAG")
+    assert [t.lemma_ for t in nlp("La\nvente")] == ["le", "\n", "vente"]
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_adjacent_entities_and_partial_labels(annotated, fit, learner):
     doc = nlp.make_doc("give Ann Bo Lee it")
     doc.set_ents([Span(doc, 2, 5, "KEPT", kb_id="Q1")], blocked=[doc[:1]], default="missing")
     assert found(nlp(doc)) == [("Ann", "PER"), ("Bo Lee it", "KEPT")]
-    assert doc.ents[1].kb_id_ == "Q1"
+    assert (doc.ents[1].kb_id_, doc[0].ent_iob_) == ("Q1", "B")
 
     dev = [example(nlp, "in Rome now", "O B-LOC B-NEW")]
     nlp.update(dev)
@@ -50,3 +50,13 @@ def test_classes_help_and_running_text_is_read_as_sentences(annotated, examples,
     assert scores[1] > scores[0] + 0.05
     texts = [" ".join(token.text for token in eg.reference) for eg in dev[:30]]
     assert found(nlp(" ".join(texts))) == [ent for text in texts for ent in found(nlp(text))]
+
+
+@LEARNERS
+def test_labels_by_name_and_features_from_later_examples(annotated, learner):
+    nlp = annotated()
+    nlp.add_pipe("wordclass_ner", config={"classes": [], "learner": learner}).add_label("LOC")
+    nlp.initialize()
+    for _ in range(10):
+        nlp.update([example(nlp, "in Rome now", "O B-LOC O"), example(nlp, "in May now", "O O O")])
+    assert (found(nlp("in Rome now")), found(nlp("in May now"))) == ([("Rome", "LOC")], [])
