@@ -20,8 +20,8 @@ from spacy_wordclasses.report.plots import line_plot
 
 # Settings along the curve of quality against time. The first is used for time against K.
 SETTINGS = {
-    "lda": [{"passes": passes, "weighting": "raw"} for passes in (2, 1, 3, 5, None)],
-    "brown": [{"refine": passes} for passes in (0, 1, 2, 5)],
+    "lda": [{"passes": passes, "weighting": "raw"} for passes in (2, 1, 3, None)],
+    "brown": [{"refine": passes} for passes in (0, 2)],
 }
 INDUCERS: dict[str, Callable] = {"lda": wc.induce_lda, "brown": wc.induce_brown}
 PEERS = {"lda": LDA_PEERS, "brown": BROWN_PEERS}

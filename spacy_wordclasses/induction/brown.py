@@ -16,11 +16,11 @@ _STEP = 128  # words between updates of the progress bar
 
 
 def window_size(k: int, words: int) -> int:
-    """A tenth more than K: the last merges are then chosen with every word's bigrams in view.
+    """A tenth more than K, or ten: the last merges then have every word's bigrams in view.
 
     A tiny vocabulary is all in view at once, as its first words may have no bigrams among them.
     """
-    return words if words <= _TINY else min(k + k // 10, words)
+    return words if words <= _TINY else min(k + max(k // 10, 10), words)
 
 
 def brown_memory(cells: int, k: int) -> int:

@@ -25,7 +25,7 @@ MAX_PASSES = 100
 # The classes take shape among the commonest words and contexts, where passes are cheap and the
 # evidence is good. These are the shares of the cells in the passes before the first whole one.
 _WARM_UP = (0.1,) * 14 + (0.25,) * 5 + (0.5,) * 3
-_LEAST_CELLS_A_CLASS = 250
+_LEAST_CELLS = 50_000
 _TRIAL_WORK, _MOST_TRIALS = 2_000_000, 24  # the work is in cells times classes
 _FIRST_NORM = 1e9  # so large that the first pass takes no share out
 _TOLERANCE = 1e-3  # in nats an event, from one pass to the next
@@ -84,7 +84,7 @@ class _Fit:
 
     def rows_for(self, share: float) -> int:
         """How many rows of the table hold that share of the cells among them."""
-        cells = max(share * self._reach[-1], _LEAST_CELLS_A_CLASS * self.k)
+        cells = max(share * self._reach[-1], _LEAST_CELLS)
         return (
             len(self.table)
             if cells >= self._reach[-1]

@@ -8,12 +8,12 @@ from scipy.sparse import csr_array
 
 from spacy_wordclasses.arrays import KeyIndex
 from spacy_wordclasses.learners import snow
-from spacy_wordclasses.learners.classifiers import Recipe, fit_network, fit_svm
+from spacy_wordclasses.learners.classifiers import Recipe, fit_network, fit_svm, tune_network
 from spacy_wordclasses.learners.edit_trees import apply_tree, build_tree
 from spacy_wordclasses.learners.lexicon import Lexicon
-from spacy_wordclasses.learners.network import Network, quantize
+from spacy_wordclasses.learners.network import Network, quantize, softmax
 from spacy_wordclasses.learners.rows import Rows
-from spacy_wordclasses.learners.trainers import Perceptron, mistakes
+from spacy_wordclasses.learners.trainers import Descent, Perceptron, log_loss, mistakes
 from spacy_wordclasses.learners.trigram import Backoff
 
 
@@ -65,13 +65,40 @@ def test_the_perceptron_averages_every_step(data):
     np.testing.assert_allclose(perceptron.network().float_weights(), np.mean(history, 0), atol=0.03)
 
 
-def test_the_hidden_layer_learns_what_no_linear_model_can():
-    rng = np.random.default_rng(0)
-    first, second = rng.integers(4, size=(2, 400))
-    rows, labels = rows_of(np.hstack([np.eye(4)[first], np.eye(4)[second]])), (first == second) * 1
-    recipe = Recipe(members=2, width=64, slope=0.1, dropout=0, epochs=40, batch=8)
-    network = fit_network(recipe, rows, labels, 8, np.zeros((0, 2)), rng)
-    assert network.scores(rows).argmax(axis=1).tolist() == labels.tolist()
+def test_descent_takes_adagrad_steps_down_the_gradient(data):
+    (dense, labels), parts = data, np.array([[1.0, 1, 0]])
+    trainer = Descent(12, parts, width=8, dropout=0, rng=np.random.default_rng(0))
+    weights, output = np.zeros((12, 8)), trainer._output.astype(float)
+    squares, output_squares = np.full(12, 0.1), np.full(output.shape, 0.1)
+    spread = np.vstack([np.eye(3), parts])
+    for x, y in zip(dense[:20], labels, strict=False):
+        loss = trainer.learn(rows_of([x]), log_loss(np.array([y])))
+        gate = np.where(x @ weights >= 0, 1, 0.1)
+        hidden = np.append(x @ weights * gate, 1)
+        probs = softmax((hidden @ output @ spread)[None])[0]
+        assert loss == pytest.approx(-np.log(probs[y]), rel=1e-3)
+        error = spread @ (probs - np.eye(3)[y])
+        inner, change = output[:-1] @ error * gate, np.outer(hidden, error)
+        squares[x] += inner @ inner
+        weights[x] -= 0.15 * inner / np.sqrt(squares[x, None])
+        output_squares += change**2
+        output -= 0.03 * change / np.sqrt(output_squares)
+
+
+def test_the_mean_of_networks_and_further_training(data):
+    (dense, labels), rng = data, np.random.default_rng(0)
+    recipe, rows = (
+        Recipe(members=1, width=16, slope=0.1, dropout=0.1, epochs=30, batch=8),
+        rows_of(dense),
+    )
+    members = [fit_network(recipe, rows, labels, 12, np.zeros((0, 3)), rng) for _ in range(2)]
+    mean = Network.mean(members)
+    np.testing.assert_allclose(
+        mean.scores(rows), sum(m.scores(rows) for m in members) / 2, atol=0.1
+    )
+    tuned = tune_network(mean, rows_of(np.eye(13)[12:]), np.array([2]), 13, rng)
+    assert (tuned.scores(rows).argmax(axis=1) == labels).mean() > 0.85
+    assert tuned.float_weights()[12].any()
 
 
 @pytest.mark.parametrize("present", [1, 2, 3])
