@@ -55,7 +55,7 @@ def measure(name: str, *arguments: object) -> float:
     threading.Thread(target=watch, daemon=True).start()
     usage = run_module("spacy_wordclasses", *arguments)
     done.set()
-    print_row(name, usage.seconds, max(peak / 1e9, usage.peak_gb))
+    print_row(name, usage.seconds, usage.cpu_seconds, max(peak / 1e9, usage.peak_gb))
     return usage.seconds
 
 
@@ -82,7 +82,7 @@ def main() -> None:
         if not (grown := args.work / f"text-{args.times}.txt").exists():
             grow(files, args.times, grown)
         files = [grown]
-    print_row("Step", "Seconds", "Peak GB")
+    print_row("Step", "Seconds", "CPU seconds", "Peak GB")
     counting = measure(
         "count", "count", *files, "--lang", args.lang, "--min-count", 5, "-o", counts
     )

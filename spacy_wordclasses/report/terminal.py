@@ -43,7 +43,7 @@ def _lines(
         check_range("--class", number, 0, model.n_classes - 1)
         yield (
             f"class {number} {paths[number]}".strip()
-            + f": {model.class_probs[number]:.2%} of tokens"
+            + f": {model.class_probs[number]:.2%} of the data"
         )
         for kind, found in ({"words": tops[number]} | contexts[number]).items():
             yield f"  {kind}: {' '.join(found)}"

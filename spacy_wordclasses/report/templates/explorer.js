@@ -86,7 +86,7 @@ function wordView(word) {
 function classView(number) {
   const parts = [
     make("h2", {}, `Class ${number}: ${tops[number].slice(0, 3).join(" / ")}`),
-    note(`${percent(data.shares[number], 2)} of tokens${paths ? `, path ${paths[number]}` : ""}`),
+    note(`${percent(data.shares[number], 2)} of the data${paths ? `, path ${paths[number]}` : ""}`),
     make("h3", {}, "Top words"), chips(tops[number].map(wordLink)),
   ];
   for (const [kind, names] of Object.entries(data.contexts[number])) {

@@ -1,0 +1,59 @@
+"""Files that a release wrote must open, with the same content, in every later one."""
+
+import json
+from pathlib import Path
+
+import pytest
+import spacy
+from spacy.tokens import Doc
+
+import spacy_wordclasses as wc
+
+VERSIONS = pytest.mark.parametrize(
+    "folder", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name
+)
+WORDS = ["The", "bakers", "held", "a", "clock", "in", "Alton", "."]
+ENTS = ["O", "B-NOMINAL", "O", "O", "B-NOMINAL", "O", "O", "O"]
+
+
+def tables(folder):
+    counts, lda, brown = (
+        wc.CountTable.load(folder / "counts"),
+        wc.load(folder / "lda"),
+        wc.load(folder / "brown"),
+    )
+    return {
+        "counts": [
+            counts.words[:3],
+            counts.tokens,
+            int(counts.bigrams[0].sum()),
+            counts.contexts["topical"].cells.nnz,
+        ],
+        "lda": [f"{value:.3g}" for value in (*lda.theta[5], *lda.phi[5])],
+        "brown": [*map(brown.path, WORDS), int(brown.bigrams.sum())],
+    }
+
+
+def predictions(folder):
+    """The pipeline has every component with each kind of model that it can save."""
+    nlp, found = spacy.load(folder / "pipeline"), {}
+    for name, component in nlp.pipeline[2:]:
+        doc = component(Doc(nlp.vocab, WORDS, ents=ENTS if "relations" in name else None))
+        found[name] = [
+            [(ent.text, ent.label_, round(ent._.ner_confidence or 0, 2)) for ent in doc.ents],
+            [
+                (t.lemma_, t.tag_, str(t.morph), round(t._.morph_confidence, 2))
+                for t in doc
+                if t.lemma
+            ],
+            [relation | {"score": round(relation["score"], 2)} for relation in doc._.relations],
+            [(word, round(score, 2)) for t in doc for word, score in t._.predicted_words],
+        ]
+    return found
+
+
+@VERSIONS
+@pytest.mark.parametrize("read", [tables, predictions])
+def test_saved_files_open_whole(folder, read):
+    expected = json.loads((folder / "expected.json").read_text())[read.__name__]
+    assert json.loads(json.dumps(read(folder))) == expected
