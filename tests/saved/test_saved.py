@@ -12,7 +12,7 @@ import spacy_wordclasses as wc
 VERSIONS = pytest.mark.parametrize(
     "folder", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name
 )
-WORDS = ["The", "bakers", "held", "a", "clock", "in", "Alton", "."]
+WORDS = ["The", "wounds", "result", "from", "floods", "in", "Alton", "."]
 ENTS = ["O", "B-NOMINAL", "O", "O", "B-NOMINAL", "O", "O", "O"]
 
 
