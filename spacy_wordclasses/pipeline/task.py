@@ -181,8 +181,10 @@ class TaskComponent(Saved):
     ) -> dict[str, float]:
         """Learn from `examples`. spaCy's optimizer and dropout do not apply."""
         self._check_initialized()
+        docs = [example.reference for example in examples]
+        self._rng.shuffle(docs)  # type: ignore[arg-type] # `spacy train` sorts each batch by length
         with one_blas_thread():
-            loss = self._learn([example.reference for example in examples])
+            loss = self._learn(docs)
         self._stale = True
         losses = {} if losses is None else losses
         losses[self.name] = losses.get(self.name, 0.0) + loss

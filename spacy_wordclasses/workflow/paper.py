@@ -81,7 +81,6 @@ class Experiments:
         examples = list(map(make_example, docs))
         nlp.initialize(lambda: examples)
         for _ in range(config["training"]["max_epochs"]):
-            random.shuffle(examples)
             nlp.get_pipe(TASKS[task]).update(examples)  # type: ignore[attr-defined]
         return nlp
 
