@@ -12,7 +12,6 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example
 
 from spacy_wordclasses.archive import Archive, require
-from spacy_wordclasses.arrays import KeyIndex
 from spacy_wordclasses.corpus.treebank import MULTIWORDS, as_written
 from spacy_wordclasses.errors import check_choice, check_range
 from spacy_wordclasses.features.extractor import frequent_keys
@@ -225,17 +224,15 @@ class Morphologizer(OnlineComponent):
         }
         archive.meta |= {"lemma_classes": lexicon.classes, "lexicon": lexicon.entries}
         archive.meta["apostrophe"] = self._apostrophe
-        archive.arrays["keys"] = self._index.keys()
         archive.arrays["lemma_weights"] = self._lemma_weights.astype(np.float16)
-        self._network.fill(archive, "network")
+        self._fill_network(archive, self._index, self._network)
 
     def _read(self, archive: Archive) -> None:
         meta = archive.meta
         self.learner, self._apostrophe = meta["learner"], meta["apostrophe"]
         self._tags, self._whole = TagSet(meta["tags"]), set(meta["whole"])
         self._set_lexicon(Lexicon(meta["lemma_classes"], meta["lexicon"]))
-        self._index = KeyIndex(archive.arrays["keys"])
-        self._network = Network.read(archive, "network", len(self._index), len(self._tags.tags))
+        self._index, self._network = self._read_network(archive, len(self._tags.tags))
         self._lemma_weights = archive.arrays["lemma_weights"].astype(np.float32)
         require(self._lemma_weights.shape == (lemmas.WEIGHTS,) and self._tags.tags, "lemma model")
         self._trainers, self._lemma_steps = None, 0

@@ -26,7 +26,7 @@ from spacy_wordclasses.pipeline.task import token_batches, token_scopes
 from spacy_wordclasses.pipeline.training import OnlineComponent, step_size
 from spacy_wordclasses.progress import log
 
-_IOB_INSIDE, _IOB_OUTSIDE, _IOB_BEGIN = 1, 2, 3
+_IOB_OUTSIDE, _IOB_BEGIN = 2, 3
 _STEP_TOKENS = 128
 
 
@@ -209,11 +209,9 @@ class EntityRecognizer(OnlineComponent):
 
     def _fill(self, archive: Archive) -> None:
         archive.meta |= {"labels": self.labels, "learner": self.learner}
-        archive.arrays["keys"] = self._index.keys()
-        self._network.fill(archive, "network")
+        self._fill_network(archive, self._index, self._network)
 
     def _read(self, archive: Archive) -> None:
         self.labels, self.learner = tuple(archive.strings("labels")), archive.meta["learner"]
-        self._index = KeyIndex(archive.arrays["keys"])
-        self._network = Network.read(archive, "network", len(self._index), self._outputs)
+        self._index, self._network = self._read_network(archive, self._outputs)
         self._trainer = None

@@ -189,10 +189,8 @@ class RelationClassifier(BatchComponent):
 
     def _fill(self, archive: Archive) -> None:
         archive.meta |= {"labels": self.labels, "learner": self.learner}
-        archive.arrays["keys"] = self._index.keys()
-        self._network.fill(archive, "network")
+        self._fill_network(archive, self._index, self._network)
 
     def _read(self, archive: Archive) -> None:
         self.labels, self.learner = tuple(archive.strings("labels")), archive.meta["learner"]
-        self._index = KeyIndex(archive.arrays["keys"])
-        self._network = Network.read(archive, "network", len(self._index), 2 * len(self.labels) + 1)
+        self._index, self._network = self._read_network(archive, 2 * len(self.labels) + 1)

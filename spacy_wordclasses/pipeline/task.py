@@ -20,10 +20,12 @@ from spacy_wordclasses.annotation.annotator import (
     missing_classes,
 )
 from spacy_wordclasses.archive import Archive, opened
+from spacy_wordclasses.arrays import KeyIndex
 from spacy_wordclasses.errors import WordClassesError
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.learners.network import Network
 from spacy_wordclasses.pipeline.saving import Saved
 from spacy_wordclasses.project_files import project_folder
 
@@ -223,6 +225,16 @@ class TaskComponent(Saved):
                 self._read(archive)
             self.extractors, self._origins = extractors, archive.meta["origins"]
             self._stale = False
+
+    @staticmethod
+    def _fill_network(archive: Archive, index: KeyIndex, network: Network) -> None:
+        archive.arrays["keys"] = index.keys()
+        network.fill(archive, "network")
+
+    @staticmethod
+    def _read_network(archive: Archive, outputs: int) -> tuple[KeyIndex, Network]:
+        index = KeyIndex(archive.arrays["keys"])
+        return index, Network.read(archive, "network", len(index), outputs)
 
     @abstractmethod
     def _prepare(self, docs: list[Doc], nlp: Language | None) -> None:
