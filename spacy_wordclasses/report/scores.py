@@ -87,19 +87,21 @@ def _errors(lines: Results) -> Results:
 
 
 def _word_classes(paper: Results) -> Iterator[Part]:
-    rows, plots = [], dict[str, str]()
+    rows, gains, plots = [], [], dict[str, str]()
     for task, found in paper["tasks"].items():
         title, measure, _, _ = MEASURES[task]
         errors = [
             _percent(1 - score) + (f" (K={found['k'][system]})" if system != "baseline" else "")
             for system, score in found["test"].items()
         ]
-        rows.append([f"{title}: {measure}", *errors, *map(_gain, found["differences"].values())])
+        rows.append([f"{title}: {measure}", *errors])
+        gains.append([title, *map(_gain, found["differences"].values())])
         plots |= _plot(title, _errors(found["dev"]), "classes", "dev error, %")
     if rows:
-        header = ["Task", *_SYSTEMS.values(), "Brown over none", "LDA over none", "LDA over Brown"]
-        note = f"Error is 100 less the score, and K is chosen on dev data. {_INTERVALS}"
-        yield Part("Test error, and the points gained (table 5)", note, header, rows)
+        note = "Error is 100 less the score. K is chosen on dev data."
+        yield Part("Test error (table 5)", note, ["Task", *_SYSTEMS.values()], rows)
+        header = ["Task", "Brown over none", "LDA over none", "LDA over Brown"]
+        yield Part("Points gained", _INTERVALS, header, gains)
         yield Part("Dev error against the number of classes (figure 5)", plots=plots)
     if curve := paper.get("learning_curve"):
         plot = _plot("Relations", _errors(curve), "training sentences", "test error, %")
@@ -134,7 +136,7 @@ def _word_prediction(runs: list[Results]) -> Iterator[Part]:
                 run = next((errors[key] for key in keys if key in errors), None)
                 cells.append("–" if run is None else show(run) if show else _percent(run["error"]))
             rows.append(
-                [learner.replace("_", " ").capitalize() + ", with word classes" * classes, *cells]
+                [learner.replace("_", " ").title() + ", with word classes" * classes, *cells]
             )
         return Part(title, note, ["Learner", *columns], rows)
 
@@ -142,7 +144,8 @@ def _word_prediction(runs: list[Results]) -> Iterator[Part]:
         "Linear": ("linear", "pairs", "pairs"),
         "With dependencies": ("parsed", "pairs", "pairs"),
     }
-    yield table("Pairs of equal frequency (table 1)", "Word error rate, in percent.", features)
+    note = "Word error rate, in percent. The tags and parse were made with the true word in place."
+    yield table("Pairs of equal frequency (table 1)", note, features)
     note = f"Points of accuracy gained over the majority baseline. {_INTERVALS}"
     yield table(
         "Gain over the baseline (table 2)", note, features, lambda run: _gain(run["difference"])

@@ -95,7 +95,7 @@ def test_displacy_shows_names_as_text(annotated):
     assert "day/" in wc.render(nlp("met on Monday")[1:], "brown", jupyter=False)
     nlp.get_pipe("lda_wordclasses").set_classes(wc.induce_lda([HOSTILE * 2], k=2))
     html = wc.render(nlp("<img/src=x> <script>"), jupyter=False)
-    assert "&lt;img" in html
+    assert "&lt;/script" in html
     assert "<img" not in html and "<script" not in html
 
 
