@@ -64,7 +64,7 @@ def trained_peer(name: str, data: Path, work: Path) -> tuple[Path, float]:
     record = model.with_name(f"{model.name}.json")
     if not record.exists():
         record.write_text(json.dumps(TRAINERS[name](data, model)))
-    return model, json.loads(record.read_text())
+    return model / "model-best" if model.is_dir() else model, json.loads(record.read_text())
 
 
 if __name__ == "__main__":
