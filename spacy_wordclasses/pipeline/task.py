@@ -30,6 +30,7 @@ from spacy_wordclasses.pipeline.saving import Saved
 from spacy_wordclasses.project_files import project_folder
 
 BATCH_TOKENS = 4096  # so that a batch's features stay in the processor's cache
+_PIPE_TOKENS = 7500  # the fastest for prediction
 _SETTLING = RLock()
 
 
@@ -206,7 +207,7 @@ class TaskComponent(Saved):
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         self._settle()
-        for batch in token_batches(docs, most_docs=batch_size):
+        for batch in token_batches(docs, size=_PIPE_TOKENS, most_docs=batch_size):
             self._annotate(batch)
             yield from batch
 
