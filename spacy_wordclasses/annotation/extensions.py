@@ -31,25 +31,31 @@ def _path(prefix: str, token: Token) -> str:
     return model.path(token.text)
 
 
-_GETTERS: dict[str, Callable[[str, Token], Any]] = {
-    "class": _best_class,
-    "classes": partial(_ranking, "word", 0),
-    "probs": partial(_ranking, "word", 1),
-    "left_classes": partial(_ranking, "left", 0),
-    "right_classes": partial(_ranking, "right", 0),
-    "context_classes": partial(_ranking, "context", 0),
-    "context_probs": partial(_ranking, "context", 1),
+# Each ranking's view, and whether it is of classes (0) or probabilities (1).
+_RANKINGS = {
+    "classes": ("word", 0),
+    "probs": ("word", 1),
+    "left_classes": ("left", 0),
+    "right_classes": ("right", 0),
+    "context_classes": ("context", 0),
+    "context_probs": ("context", 1),
 }
 
 
 def _getters(kind: str) -> dict[str, Callable[[str, Token], Any]]:
-    return _GETTERS | {"path": _path} if kind == "brown" else _GETTERS
+    getters: dict[str, Any] = {name: partial(_ranking, *how) for name, how in _RANKINGS.items()}
+    return getters | {"class": _best_class} | ({"path": _path} if kind == "brown" else {})
 
 
 def token_records(prefix: str, doc: Doc) -> list[dict[str, Any]]:
     """Every extension of every token, in types that JSON has."""
-    getters = _getters(find_rankings(doc, prefix).model.kind)
-    return [{name: get(prefix, token) for name, get in getters.items()} for token in doc]
+    rankings = find_rankings(doc, prefix)
+    views = rankings.of_all(doc, {view for view, _ in _RANKINGS.values()})
+    columns: dict[str, list[Any]] = {"class": [classes[0] for classes, _ in views["context"]]}
+    columns |= {name: [r[part] for r in views[view]] for name, (view, part) in _RANKINGS.items()}
+    if isinstance(rankings.model, BrownClasses):
+        columns["path"] = [rankings.model.path(token.text) for token in doc]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def register_extensions(kind: str, prefix: str) -> None:

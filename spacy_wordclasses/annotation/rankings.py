@@ -1,5 +1,6 @@
 """Each token's best classes."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from spacy.tokens import Doc, Token
 
 from spacy_wordclasses.classes.base import SIDES, UNKNOWN, top_classes
 from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.tables import in_parts
 
 Ranking = tuple[list[int], list[float]]
 
@@ -68,7 +70,25 @@ class Rankings:
     def _rank(self, view: str, cases: list[Any]) -> dict[Any, Ranking]:
         row = self.model.row
         rows = np.array([[row(word) if word else UNKNOWN for word in case[1:]] for case in cases])
-        classes, probs = top_classes(view_probs(self.model, view, *rows.T), self.top_n)
-        sizes = (probs > 0).sum(axis=1).tolist()
-        results = zip(cases, classes.tolist(), probs.tolist(), sizes, strict=True)
-        return {case: (best[:size], shares[:size]) for case, best, shares, size in results}
+        return dict(zip(cases, self._ranked(view, *rows.T), strict=True))
+
+    def _ranked(self, view: str, *rows: np.ndarray) -> list[Ranking]:
+        classes, probs = top_classes(view_probs(self.model, view, *rows), self.top_n)
+        results = zip(
+            classes.tolist(), probs.tolist(), (probs > 0).sum(axis=1).tolist(), strict=True
+        )
+        return [(best[:size], shares[:size]) for best, shares, size in results]
+
+    def of_all(self, doc: Doc, views: Iterable[str]) -> dict[str, list[Ranking]]:
+        """Every token's rankings at once."""
+        texts = [token.text for token in doc]
+        rows, everyone = self.model.rows(texts), np.arange(len(texts))
+        words = np.flatnonzero([not text.isspace() for text in texts])
+        beside = np.append(rows[words], UNKNOWN)
+        left = beside[np.searchsorted(words, everyone) - 1]
+        right = beside[np.searchsorted(words, everyone, "right")]
+        parts = in_parts(len(texts), self.model.n_classes)
+        return {
+            view: [r for p in parts for r in self._ranked(view, left[p], rows[p], right[p])]
+            for view in views
+        }

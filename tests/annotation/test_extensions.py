@@ -20,7 +20,12 @@ def nlp(annotated):
 
 
 def values(doc):
-    return doc._.lda_tokens, doc._.brown_tokens
+    """Every value, which must be the same through the Doc and through each token."""
+    found = {prefix: doc._.get(f"{prefix}_tokens") for prefix in ("lda", "brown")}
+    for prefix, records in found.items():
+        for token, record in zip(doc, records, strict=True):
+            assert record == {name: token._.get(f"{prefix}_{name}") for name in record}
+    return tuple(found.values())
 
 
 def afresh(nlp, doc):
@@ -59,6 +64,7 @@ def test_whitespace_is_not_a_neighbour(nlp):
     assert nlp("met \n Qqq\t on")[2]._.lda_context_probs == nlp("met Qqq on")[1]._.lda_context_probs
     assert nlp(" ")[0]._.lda_class >= 0
     assert values(nlp("")) == ([], [])
+    assert [len(values(nlp(text))[0]) for text in (" ", " met \n Qqq\t on\n")] == [1, 7]
 
 
 def test_bundled_classes_need_no_config_and_fold_accents_and_apostrophes():
