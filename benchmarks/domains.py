@@ -15,7 +15,7 @@ import spacy_wordclasses as wc
 from benchmarks.task_peers import part
 from benchmarks.tasks import CONFIGS
 from benchmarks.timing import print_row, run_module
-from spacy_wordclasses.corpus.labelled import read_labelled
+from spacy_wordclasses.formats.labelled import read_labelled
 from spacy_wordclasses.pipeline.readers import make_example
 
 

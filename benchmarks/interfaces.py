@@ -17,10 +17,10 @@ import spacy
 from benchmarks.task_peers import part
 from benchmarks.tasks import CONFIGS
 from benchmarks.timing import print_row, run_module, seconds
-from spacy_wordclasses.corpus.docbin import docbin_bytes
-from spacy_wordclasses.corpus.labelled import read_labelled
-from spacy_wordclasses.corpus.unlabelled import find_files
-from spacy_wordclasses.inputs import read_lines
+from spacy_wordclasses.formats.docbin import docbin_bytes
+from spacy_wordclasses.formats.labelled import read_labelled
+from spacy_wordclasses.formats.unlabelled import find_files
+from spacy_wordclasses.storage.inputs import read_lines
 from spacy_wordclasses.workflow.layout import TASKS
 
 SCALES = (0.1, 1, 10)

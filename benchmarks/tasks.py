@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.task_peers import part, trained_peer, udpipe_sentences
 from benchmarks.timing import print_row, run_module, seconds
-from spacy_wordclasses.corpus.labelled import read_labelled
+from spacy_wordclasses.formats.labelled import read_labelled
 from spacy_wordclasses.pipeline.readers import make_example
 
 CONFIGS = Path(__file__).parent.parent / "configs"

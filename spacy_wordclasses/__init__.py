@@ -8,12 +8,12 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "WordClassesError": "errors",
+    "WordClassesError": "support.errors",
     "load": "classes.loading",
     "LDAClasses": "classes.lda",
     "BrownClasses": "classes.brown",
-    "import_classes": "classes.exchange",
-    "export_classes": "classes.exchange",
+    "import_classes": "classes.other_tools",
+    "export_classes": "classes.other_tools",
     "CountTable": "induction.counts",
     "count": "api.count",
     "induce_lda": "api.induce",

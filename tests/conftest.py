@@ -8,7 +8,7 @@ import spacy
 from hypothesis import settings
 
 import spacy_wordclasses as wc
-from spacy_wordclasses.corpus.labelled import read_labelled
+from spacy_wordclasses.formats.labelled import read_labelled
 from spacy_wordclasses.pipeline.readers import make_example
 
 ROOT = Path(__file__).parent.parent
@@ -119,7 +119,7 @@ def python():
 def command(capsys, monkeypatch):
     """Runs `wordclasses` in this process. Gives its output, or its error if it is to fail."""
     from spacy_wordclasses.cli import main
-    from spacy_wordclasses.progress import log
+    from spacy_wordclasses.support.progress import log
 
     monkeypatch.setattr(log, "handlers", [])
     monkeypatch.setattr(log, "propagate", True)

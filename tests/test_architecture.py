@@ -2,12 +2,16 @@ import ast
 
 LAYERS = [
     [""],
+    ["support"],
+    ["storage"],
     ["learners"],
     ["classes"],
     ["induction"],
-    ["corpus"],
+    ["formats"],
+    ["counting"],
     ["annotation"],
     ["features"],
+    ["tasks"],
     ["pipeline"],
     ["api"],
     ["report", "workflow", "cli"],
@@ -31,4 +35,4 @@ def test_a_folder_imports_only_from_those_above_it(root):
         for first, *rest in imports(path):
             if first == "spacy_wordclasses":
                 assert DEPTH.get(rest[0] if rest else "api", 0) <= own, f"{path} imports {rest}"
-            assert first not in ("spacy", "thinc") or own >= DEPTH["corpus"], f"{path} knows spaCy"
+            assert first not in ("spacy", "thinc") or own >= DEPTH["formats"], f"{path} knows spaCy"

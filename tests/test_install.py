@@ -11,7 +11,7 @@ def test_a_wheel_made_from_the_sdist_is_whole(root, tmp_path, python):
         wheel.extractall(site)
     script = """
 import spacy, spacy_wordclasses
-from spacy_wordclasses.project_files import project_folder
+from spacy_wordclasses.support.project_files import project_folder
 nlp = spacy.blank("en")
 nlp.add_pipe("brown_wordclasses")
 print(project_folder(), bool(nlp("Monday")[0]._.brown_path))

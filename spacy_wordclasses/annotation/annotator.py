@@ -16,8 +16,8 @@ from spacy.vocab import Vocab
 
 from spacy_wordclasses.annotation.rankings import Rankings
 from spacy_wordclasses.classes.loading import Model, load
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.outputs import PathLike
+from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support.errors import WordClassesError
 
 _ANNOTATORS: WeakSet["Annotator"] = WeakSet()
 _BY_ID: WeakValueDictionary[str, Rankings] = WeakValueDictionary()

@@ -11,7 +11,7 @@ from spacy.tokens import Doc, Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings, id_key
 from spacy_wordclasses.classes.brown import BrownClasses
-from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.support.errors import WordClassesError
 
 
 def _ranking(view: str, part: int, prefix: str, token: Token) -> list[Any]:

@@ -8,7 +8,7 @@ from spacy.tokens import Doc, Token
 
 from spacy_wordclasses.classes.base import SIDES, UNKNOWN, top_classes
 from spacy_wordclasses.classes.loading import Model
-from spacy_wordclasses.tables import in_parts
+from spacy_wordclasses.support.tables import in_parts
 
 Ranking = tuple[list[int], list[float]]
 

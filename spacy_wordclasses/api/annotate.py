@@ -9,19 +9,19 @@ from spacy.tokens import Doc
 from spacy_wordclasses.annotation.annotator import Annotator
 from spacy_wordclasses.annotation.extensions import token_records
 from spacy_wordclasses.classes.loading import Model, load
-from spacy_wordclasses.corpus.documents import read_docs
-from spacy_wordclasses.corpus.tokenizing import blank
-from spacy_wordclasses.corpus.treebank import MULTIWORDS
-from spacy_wordclasses.corpus.unlabelled import find_files
-from spacy_wordclasses.errors import check_choice
-from spacy_wordclasses.inputs import format_suffix
-from spacy_wordclasses.outputs import (
+from spacy_wordclasses.counting.tokenizing import blank
+from spacy_wordclasses.formats.documents import read_docs
+from spacy_wordclasses.formats.treebank import MULTIWORDS
+from spacy_wordclasses.formats.unlabelled import find_files
+from spacy_wordclasses.storage.inputs import format_suffix
+from spacy_wordclasses.storage.outputs import (
     PathLike,
     check_not_input,
     check_output,
     starts_with,
     write_text,
 )
+from spacy_wordclasses.support.errors import check_choice
 
 Records = list[dict[str, Any]]
 

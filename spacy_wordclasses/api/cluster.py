@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from spacy_wordclasses.api.count import Counter
-from spacy_wordclasses.corpus.unlabelled import TOKEN_SUFFIXES
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.induction.counting import TopicalWords
+from spacy_wordclasses.counting.stream import TopicalWords
+from spacy_wordclasses.formats.unlabelled import TOKEN_SUFFIXES
 from spacy_wordclasses.induction.counts import CountTable
-from spacy_wordclasses.inputs import Shard, format_suffix, is_compressed
-from spacy_wordclasses.progress import progress_bar
+from spacy_wordclasses.storage.inputs import Shard, format_suffix, is_compressed
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import progress_bar
 
 _SHARD_BYTES = (2**20, 2**28)
 _WAIT_SECONDS = 30

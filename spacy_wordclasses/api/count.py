@@ -7,19 +7,19 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from spacy_wordclasses import limits
-from spacy_wordclasses.archive import is_archive
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.classes.loading import Model
-from spacy_wordclasses.corpus.unlabelled import Block, file_blocks, find_files, item_blocks
-from spacy_wordclasses.corpus.word_ids import WordStream
-from spacy_wordclasses.errors import WordClassesError, check_range
+from spacy_wordclasses.counting.stream import TopicalWords, chosen_min_count, count_stream
+from spacy_wordclasses.counting.word_ids import WordStream
+from spacy_wordclasses.formats.unlabelled import Block, file_blocks, find_files, item_blocks
 from spacy_wordclasses.induction.cells import kinds_of
-from spacy_wordclasses.induction.counting import TopicalWords, chosen_min_count, count_stream
 from spacy_wordclasses.induction.counts import CountTable
-from spacy_wordclasses.inputs import Shard
-from spacy_wordclasses.parallel import prefetched
-from spacy_wordclasses.progress import progress_bar
+from spacy_wordclasses.storage.archive import is_archive
+from spacy_wordclasses.storage.inputs import Shard
+from spacy_wordclasses.support import limits
+from spacy_wordclasses.support.errors import WordClassesError, check_range
+from spacy_wordclasses.support.parallel import prefetched
+from spacy_wordclasses.support.progress import progress_bar
 
 # A count table; a path, or a list of Path objects; or an iterable of texts, token lists or Docs.
 Corpus = CountTable | str | os.PathLike[str] | Iterable[Any]

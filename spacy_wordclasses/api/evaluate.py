@@ -11,13 +11,13 @@ from spacy_wordclasses.classes.base import SIDES, UNKNOWN
 from spacy_wordclasses.classes.brown import BrownClasses, class_bigrams, mutual_information
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.classes.loading import Model, load
-from spacy_wordclasses.corpus.conllu import Sentence, read_sentences
-from spacy_wordclasses.corpus.unlabelled import find_files
+from spacy_wordclasses.formats.conllu import Sentence, read_sentences
+from spacy_wordclasses.formats.unlabelled import find_files
 from spacy_wordclasses.induction.cells import model_cells
 from spacy_wordclasses.induction.counts import CountTable
-from spacy_wordclasses.inputs import format_suffix
-from spacy_wordclasses.outputs import PathLike
-from spacy_wordclasses.tables import dense_rows, in_parts
+from spacy_wordclasses.storage.inputs import format_suffix
+from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support.tables import dense_rows, in_parts
 
 
 def _perplexity(probs: list[np.ndarray], counts: np.ndarray) -> float | None:

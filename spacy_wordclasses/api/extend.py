@@ -14,8 +14,8 @@ from spacy_wordclasses.induction.brown import exchange
 from spacy_wordclasses.induction.cells import model_cells, weighted
 from spacy_wordclasses.induction.counts import CountTable, suitable_min_count
 from spacy_wordclasses.induction.folding import fold_in
-from spacy_wordclasses.outputs import PathLike
-from spacy_wordclasses.progress import log
+from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support.progress import log
 
 _PLACING_PASSES = 4
 

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from spacy_wordclasses import limits
 from spacy_wordclasses.api.count import Corpus, context_kinds, count, describe
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.lda import LDAClasses
-from spacy_wordclasses.errors import WordClassesError, check_choice, check_range
+from spacy_wordclasses.counting.stream import skipped_words
 from spacy_wordclasses.induction.brown import brown_memory, fit_brown
 from spacy_wordclasses.induction.cells import WEIGHTINGS, context_cells, weighted, without_rare
-from spacy_wordclasses.induction.counting import skipped_words
 from spacy_wordclasses.induction.counts import FULL_SIZE, CountTable
 from spacy_wordclasses.induction.lda import ALPHA, BETA, fit_lda, lda_memory
-from spacy_wordclasses.outputs import PathLike
-from spacy_wordclasses.progress import log
+from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support import limits
+from spacy_wordclasses.support.errors import WordClassesError, check_choice, check_range
+from spacy_wordclasses.support.progress import log
 
 DEFAULT_K = {"lda": 200, "brown": 1000}
 

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from spacy_wordclasses import limits
-from spacy_wordclasses.arrays import KeyIndex, owners_of
 from spacy_wordclasses.classes.base import normalize
-from spacy_wordclasses.corpus.documents import as_doc, read_docs
-from spacy_wordclasses.corpus.tokenizing import blank
-from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.counting.tally import Tally, count_pairs
+from spacy_wordclasses.counting.tokenizing import blank
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.formats.documents import as_doc, read_docs
 from spacy_wordclasses.induction.counts import Contexts, CountTable, by_frequency, positions
-from spacy_wordclasses.induction.tally import Tally, count_pairs
-from spacy_wordclasses.pipeline.task import token_batches
-from spacy_wordclasses.progress import progress_bar
+from spacy_wordclasses.support import limits
+from spacy_wordclasses.support.arrays import KeyIndex, owners_of
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import progress_bar
+from spacy_wordclasses.tasks.component import token_batches
 
 
 def template_extractor(templates: list[str]) -> Extractor:

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from spacy_wordclasses.api.induce import induce_brown, induce_lda
 from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.classes.summary import class_names
-from spacy_wordclasses.corpus.tokenizing import word_lists
-from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.counting.tokenizing import word_lists
+from spacy_wordclasses.support.errors import WordClassesError
 
 
 class WordClassVectorizer(TransformerMixin, BaseEstimator):

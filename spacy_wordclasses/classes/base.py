@@ -10,9 +10,15 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses import limits
-from spacy_wordclasses.archive import Archive, check_archive_output, fingerprint, require, smallest
-from spacy_wordclasses.outputs import PathLike, write_bytes
+from spacy_wordclasses.storage.archive import (
+    Archive,
+    check_archive_output,
+    fingerprint,
+    require,
+    smallest,
+)
+from spacy_wordclasses.storage.outputs import PathLike, write_bytes
+from spacy_wordclasses.support import limits
 
 SIDES = ("left", "right")
 UNKNOWN = -1

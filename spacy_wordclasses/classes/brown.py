@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.archive import Archive, require, smallest, within
 from spacy_wordclasses.classes.base import SIDES, UNKNOWN, WordClasses
-from spacy_wordclasses.tables import column_tops, dense_rows, membership, to_probs
+from spacy_wordclasses.storage.archive import Archive, require, smallest, within
+from spacy_wordclasses.support.tables import column_tops, dense_rows, membership, to_probs
 
 _PSEUDO_BIGRAMS = 10  # spread over a class's neighbours by P(class), so that none is impossible
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses import limits
-from spacy_wordclasses.archive import Archive, require, within
 from spacy_wordclasses.classes.base import UNKNOWN, WordClasses, look_up
-from spacy_wordclasses.tables import column_tops, dense_rows, to_probs
+from spacy_wordclasses.storage.archive import Archive, require, within
+from spacy_wordclasses.support import limits
+from spacy_wordclasses.support.tables import column_tops, dense_rows, to_probs
 
 # An expected count is stored in one byte, as the nearest of these, which are 7% apart below 1 and
 # 4% above. The few counts from about 1000 up have the last code, and are stored as they are.

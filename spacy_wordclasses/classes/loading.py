@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from spacy_wordclasses.archive import opened, read_bytes
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.lda import LDAClasses
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.outputs import PathLike
+from spacy_wordclasses.storage.archive import opened, read_bytes
+from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support.errors import WordClassesError
 
 Model = LDAClasses | BrownClasses
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.loading import Model
-from spacy_wordclasses.tables import column_tops
+from spacy_wordclasses.support.tables import column_tops
 
 
 def top_words(model: Model, n: int) -> list[list[str]]:

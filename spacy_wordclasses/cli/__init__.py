@@ -3,7 +3,7 @@
 import typer
 
 from spacy_wordclasses.cli import induction, models, tasks
-from spacy_wordclasses.progress import run_reporting
+from spacy_wordclasses.support.progress import run_reporting
 
 app = typer.Typer(
     help="Induce word classes from text, look at them, and prepare data for models that use them.",

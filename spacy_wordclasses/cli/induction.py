@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from typer import Option
 
 import spacy_wordclasses as api
-from spacy_wordclasses.archive import check_archive_output
 from spacy_wordclasses.cli import options as opt
-from spacy_wordclasses.progress import log
+from spacy_wordclasses.storage.archive import check_archive_output
+from spacy_wordclasses.support.progress import log
 
 
 def count(

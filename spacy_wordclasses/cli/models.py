@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import spacy_wordclasses as api
 from spacy_wordclasses.cli import options as opt
-from spacy_wordclasses.progress import log
+from spacy_wordclasses.support.progress import log
 
 
 def inspect(

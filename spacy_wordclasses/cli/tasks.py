@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from spacy_wordclasses.cli import options as opt
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.outputs import check_not_input, check_output, write_bytes
-from spacy_wordclasses.progress import log
-from spacy_wordclasses.project_files import NAMES, project_folder
+from spacy_wordclasses.storage.outputs import check_not_input, check_output, write_bytes
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import log
+from spacy_wordclasses.support.project_files import NAMES, project_folder
 
 
 def convert(
@@ -19,9 +19,9 @@ def convert(
     tag_column: Annotated[int | None, Option(help="The column of NER tags, from 1.")] = None,
 ) -> None:
     """Turn a labelled file into a .spacy file."""
-    from spacy_wordclasses.corpus.docbin import docbin_bytes, is_docbin
-    from spacy_wordclasses.corpus.labelled import read_labelled
-    from spacy_wordclasses.corpus.tokenizing import blank
+    from spacy_wordclasses.counting.tokenizing import blank
+    from spacy_wordclasses.formats.docbin import docbin_bytes, is_docbin
+    from spacy_wordclasses.formats.labelled import read_labelled
 
     check_not_input(output, [file])
     check_output(output, "a .spacy file", is_docbin)

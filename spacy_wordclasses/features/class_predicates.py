@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from spacy_wordclasses.annotation.rankings import view_probs
-from spacy_wordclasses.arrays import offsets_of
 from spacy_wordclasses.classes.base import UNKNOWN, top_classes
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.loading import Model
-from spacy_wordclasses.errors import WordClassesError
 from spacy_wordclasses.features.nodes import Node
 from spacy_wordclasses.features.predicates import Predicate, WordColumn, Words
 from spacy_wordclasses.features.scope import EDGE, Scope, Sites
 from spacy_wordclasses.features.values import Fired, key_of, take
-from spacy_wordclasses.tables import in_parts
+from spacy_wordclasses.support.arrays import offsets_of
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.tables import in_parts
 
 CASINGS: dict[str, Callable[[Model, Words], np.ndarray]] = {
     "exact": lambda model, words: model.rows(words.written),

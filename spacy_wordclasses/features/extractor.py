@@ -9,9 +9,7 @@ import numpy as np
 from spacy.tokens import Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings
-from spacy_wordclasses.arrays import KeyIndex, Ragged, ranges
 from spacy_wordclasses.classes.loading import Model
-from spacy_wordclasses.errors import WordClassesError
 from spacy_wordclasses.features.class_predicates import Ranked, Row
 from spacy_wordclasses.features.nodes import At, Node
 from spacy_wordclasses.features.parser import parse
@@ -21,6 +19,8 @@ from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import Fired, append_known, key_of, salted
 from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.support.arrays import KeyIndex, Ragged, ranges
+from spacy_wordclasses.support.errors import WordClassesError
 
 REMEMBERED_WORDS = 100_000
 _NEEDS = {

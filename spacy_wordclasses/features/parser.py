@@ -16,11 +16,11 @@ from collections.abc import Callable, Collection, Iterable
 from functools import partial, reduce
 from typing import TypeVar
 
-from spacy_wordclasses.errors import WordClassesError
 from spacy_wordclasses.features import predicates
 from spacy_wordclasses.features.class_predicates import CASINGS, CLASS_PREDICATES, Row, whole
 from spacy_wordclasses.features.nodes import And, At, Node, Or, PerSentence, Scaled, Summary, Test
 from spacy_wordclasses.features.positions import NAMED_STEPS, Step
+from spacy_wordclasses.support.errors import WordClassesError
 
 Item = TypeVar("Item")
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spacy_wordclasses.arrays import offsets_of, pick_rows, ranges
 from spacy_wordclasses.features.scope import Scope, Sites
 from spacy_wordclasses.features.tokens import OUTSIDE
 from spacy_wordclasses.features.values import key_of
+from spacy_wordclasses.support.arrays import offsets_of, pick_rows, ranges
 
 # Universal Dependencies and ClearNLP, without subtypes, except that a passive's subject is the
 # verb's object.

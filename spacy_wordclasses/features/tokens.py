@@ -9,8 +9,8 @@ from spacy.pipeline import Sentencizer
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 
-from spacy_wordclasses.arrays import KeyIndex, Ragged, offsets_of
-from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.support.arrays import KeyIndex, Ragged, offsets_of
+from spacy_wordclasses.support.errors import WordClassesError
 
 OUTSIDE = -1  # in an array of token positions: beyond the sentence
 # One call a Doc for all of these costs less than two calls for a few.

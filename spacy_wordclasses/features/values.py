@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from spacy.strings import get_string_id
 
-from spacy_wordclasses.arrays import find_id, find_slot, mix
-from spacy_wordclasses.jit import kernel
 from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.support.arrays import find_id, find_slot, mix
+from spacy_wordclasses.support.jit import kernel
 
 # The key of a value is spaCy's id of its string. The empty string's, 0, never fires.
 key_of: Callable[[str], int] = get_string_id

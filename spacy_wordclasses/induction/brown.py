@@ -6,10 +6,10 @@ from scipy.sparse import csr_array
 from spacy_wordclasses.classes.brown import BrownClasses, class_bigrams
 from spacy_wordclasses.induction.class_bigrams import WordBigrams, f_table
 from spacy_wordclasses.induction.counts import CountTable, count_type, positions
-from spacy_wordclasses.induction.exchange import place_words
 from spacy_wordclasses.induction.merging import Window, add_word, cheapest_pair, merge
-from spacy_wordclasses.jit import kernel
-from spacy_wordclasses.progress import progress_bar
+from spacy_wordclasses.induction.word_moves import place_words
+from spacy_wordclasses.support.jit import kernel
+from spacy_wordclasses.support.progress import progress_bar
 
 _TINY = 500  # words
 _STEP = 128  # words between updates of the progress bar

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, hstack
 
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.induction.counts import Contexts, CountTable
-from spacy_wordclasses.tables import membership
+from spacy_wordclasses.support.tables import membership
 
 WEIGHTINGS = ("log", "raw")
 _COMMON = 100  # a word seen more often loses the topical contexts that it had only once

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.jit import inline, kernel
+from spacy_wordclasses.support.jit import inline, kernel
 
 _TABLE_SIZE = 2**22
 

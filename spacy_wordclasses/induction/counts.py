@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.archive import (
+from spacy_wordclasses.storage.archive import (
     Archive,
     check_archive_output,
     opened,
@@ -15,8 +15,8 @@ from spacy_wordclasses.archive import (
     require,
     smallest,
 )
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.outputs import PathLike, write_bytes
+from spacy_wordclasses.storage.outputs import PathLike, write_bytes
+from spacy_wordclasses.support.errors import WordClassesError
 
 FULL_SIZE = 1_000_000  # tokens; the defaults shrink for a smaller corpus
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from spacy_wordclasses.arrays import owners_of
 from spacy_wordclasses.classes.lda import LDAClasses, rounded
-from spacy_wordclasses.tables import dense_rows, in_parts, to_probs
+from spacy_wordclasses.support.arrays import owners_of
+from spacy_wordclasses.support.tables import dense_rows, in_parts, to_probs
 
 _PASSES = 10
 _SMALLEST_COUNT = 0.05

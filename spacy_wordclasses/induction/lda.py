@@ -5,9 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from spacy_wordclasses.arrays import offsets_of
 from spacy_wordclasses.classes.lda import rounded
-from spacy_wordclasses.induction.checkpoint import Checkpoint
 from spacy_wordclasses.induction.lda_kernels import (
     Tiles,
     advance,
@@ -15,9 +13,11 @@ from spacy_wordclasses.induction.lda_kernels import (
     place_cells,
     sweep,
 )
-from spacy_wordclasses.outputs import PathLike
-from spacy_wordclasses.progress import progress_bar
-from spacy_wordclasses.tables import in_parts
+from spacy_wordclasses.storage.checkpoint import Checkpoint
+from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support.arrays import offsets_of
+from spacy_wordclasses.support.progress import progress_bar
+from spacy_wordclasses.support.tables import in_parts
 
 ALPHA, BETA = 0.05, 0.01
 MAX_PASSES = 100

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spacy_wordclasses.jit import kernel
+from spacy_wordclasses.support.jit import kernel
 
 # CVB0 takes a token's own share out of both its rows. Taking out a little more keeps rare words
 # from fitting themselves, so held-out perplexity does not turn up again. Much more blurs the

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_wordclasses.induction.class_bigrams import WordBigrams, add_growth, corner, f, g, wide
-from spacy_wordclasses.jit import inline, kernel
+from spacy_wordclasses.support.jit import inline, kernel
 
 
 class Window(NamedTuple):

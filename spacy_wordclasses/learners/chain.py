@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spacy_wordclasses.jit import kernel
+from spacy_wordclasses.support.jit import kernel
 
 
 @kernel

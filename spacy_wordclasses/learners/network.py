@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spacy_wordclasses.archive import Archive, require
-from spacy_wordclasses.jit import inline, kernel
 from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.storage.archive import Archive, require
+from spacy_wordclasses.support.jit import inline, kernel
 
 
 @inline

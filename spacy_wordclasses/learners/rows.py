@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.arrays import offsets_of, ranges
-from spacy_wordclasses.jit import kernel
+from spacy_wordclasses.support.arrays import offsets_of, ranges
+from spacy_wordclasses.support.jit import kernel
 
 
 class Rows(NamedTuple):

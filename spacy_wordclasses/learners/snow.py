@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.archive import Archive, require
-from spacy_wordclasses.jit import kernel
 from spacy_wordclasses.learners.rows import Rows
-from spacy_wordclasses.tables import membership
+from spacy_wordclasses.storage.archive import Archive, require
+from spacy_wordclasses.support.jit import kernel
+from spacy_wordclasses.support.tables import membership
 
 PROMOTION, DEMOTION, THRESHOLD, CYCLES = 1.35, 0.8, 4.0, 2
 ELIGIBILITY = 2  # positive examples before a link is made

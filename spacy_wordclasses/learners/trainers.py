@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spacy_wordclasses.arrays import mix
-from spacy_wordclasses.errors import WordClassesError, check_range
-from spacy_wordclasses.jit import kernel
 from spacy_wordclasses.learners.network import Network, add_row, quantize, softmax, sum_rows
 from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.support.arrays import mix
+from spacy_wordclasses.support.errors import WordClassesError, check_range
+from spacy_wordclasses.support.jit import kernel
 
 # From scores, examples x outputs, to the loss and its gradient by those scores.
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spacy_wordclasses.archive import Archive
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.learners.snow import Links, cooccurrences, fit_majority
-from spacy_wordclasses.tables import dense_rows, to_probs
+from spacy_wordclasses.storage.archive import Archive
+from spacy_wordclasses.support.tables import dense_rows, to_probs
 
 _DISCOUNT = 0.75
 

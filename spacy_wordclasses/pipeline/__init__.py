@@ -1,1 +1,1 @@
-"""spaCy components and the embedding layer."""
+"""What spaCy finds by name: factories, annotators, the corpus reader and `ClassEmbed`."""

@@ -6,13 +6,13 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_wordclasses import limits
 from spacy_wordclasses.annotation.annotator import Annotator
 from spacy_wordclasses.annotation.extensions import register_extensions
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.loading import BUNDLED, from_bytes
-from spacy_wordclasses.errors import WordClassesError, check_range
-from spacy_wordclasses.pipeline.saving import Saved
+from spacy_wordclasses.support import limits
+from spacy_wordclasses.support.errors import WordClassesError, check_range
+from spacy_wordclasses.tasks.saving import Saved
 
 _CLUSTER_BITS = 30  # with the end mark, below the 2**31 at which spaCy's field overflows
 

@@ -10,8 +10,8 @@ from thinc.api import Dropout, Maxout, Model, chain, concatenate, with_array
 from spacy_wordclasses.annotation.annotator import find_models, find_rankings
 from spacy_wordclasses.classes.base import UNKNOWN
 from spacy_wordclasses.classes.loading import Model as Classes
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.tables import dense_rows
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.tables import dense_rows
 
 
 def class_vectors(docs: Sequence[Doc], classes: Classes) -> np.ndarray:

@@ -70,7 +70,7 @@ def make_ner(
     dropout: float,
     threshold: float,
 ) -> Any:
-    from spacy_wordclasses.pipeline.ner import EntityRecognizer
+    from spacy_wordclasses.tasks.ner.component import EntityRecognizer
 
     return EntityRecognizer(
         name,
@@ -118,7 +118,7 @@ def make_morphologizer(
     beam: int,
     overwrite: bool,
 ) -> Any:
-    from spacy_wordclasses.pipeline.morphologizer import Morphologizer
+    from spacy_wordclasses.tasks.morphology.component import Morphologizer
 
     return Morphologizer(
         name,
@@ -149,7 +149,7 @@ def make_morphologizer(
 def make_relations(
     nlp: Language, name: str, classes: list[str] | None, features: list[str] | None, learner: str
 ) -> Any:
-    from spacy_wordclasses.pipeline.relations import RelationClassifier
+    from spacy_wordclasses.tasks.relations.component import RelationClassifier
 
     return RelationClassifier(name, classes=classes, features=features, learner=learner)
 
@@ -185,7 +185,7 @@ def make_word_predictor(
     train_sets: str | list[list[str]] | None,
     margin: float,
 ) -> Any:
-    from spacy_wordclasses.pipeline.word_predictor import WordPredictor
+    from spacy_wordclasses.tasks.prediction.component import WordPredictor
 
     return WordPredictor(
         name,

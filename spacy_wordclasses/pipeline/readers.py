@@ -7,10 +7,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_wordclasses.corpus.documents import read_docs
-from spacy_wordclasses.corpus.labelled import read_labelled
-from spacy_wordclasses.corpus.unlabelled import find_files
-from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.formats.documents import read_docs
+from spacy_wordclasses.formats.labelled import read_labelled
+from spacy_wordclasses.formats.unlabelled import find_files
+from spacy_wordclasses.support.errors import WordClassesError
 
 
 def make_example(reference: Doc) -> Example:

@@ -8,9 +8,9 @@ from spacy_wordclasses.classes.base import top_classes
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.loading import Model
 from spacy_wordclasses.classes.summary import top_words
-from spacy_wordclasses.outputs import PathLike
 from spacy_wordclasses.report.pages import write_page
-from spacy_wordclasses.tables import in_parts
+from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support.tables import in_parts
 
 _CLASSES_A_WORD, _WORDS_A_CLASS, _CONTEXTS_A_CLASS = 8, 40, 15
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from spacy_wordclasses.outputs import PathLike, check_output, starts_with, write_text
+from spacy_wordclasses.storage.outputs import PathLike, check_output, starts_with, write_text
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__ or ""),

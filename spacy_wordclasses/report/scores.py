@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from spacy_wordclasses.outputs import PathLike
 from spacy_wordclasses.report.pages import write_page
+from spacy_wordclasses.storage.outputs import PathLike
 
 Results = dict[str, Any]
 

@@ -8,7 +8,7 @@ from spacy_wordclasses.classes.base import UNKNOWN, top_classes
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.loading import Model
 from spacy_wordclasses.classes.summary import class_names, nearest_words, top_words
-from spacy_wordclasses.errors import WordClassesError, check_range
+from spacy_wordclasses.support.errors import WordClassesError, check_range
 
 
 def _printable(line: str) -> str:

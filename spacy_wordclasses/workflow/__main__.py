@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from spacy_wordclasses.progress import run_reporting
+from spacy_wordclasses.support.progress import run_reporting
 from spacy_wordclasses.workflow.layout import TASKS, read_json, settings_file
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -5,10 +5,10 @@ import random
 from pathlib import Path
 from typing import Any
 
-from spacy_wordclasses.corpus.unlabelled import find_files
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.outputs import write_bytes
-from spacy_wordclasses.progress import log
+from spacy_wordclasses.formats.unlabelled import find_files
+from spacy_wordclasses.storage.outputs import write_bytes
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.workflow.layout import TASKS, claim, read_json, settings_file, write_json
 
 _PARTS = ("train", "dev", "test", "sets")
@@ -42,11 +42,11 @@ def _parts(data: Path, task: str) -> dict[str, Path]:
 
 def _convert_task(task: str, parts: dict[str, Path], folder: Path, lang: str) -> dict[str, Any]:
     """Write the task's .spacy files, and return what training needs to know of them."""
-    from spacy_wordclasses.corpus.docbin import docbin_bytes
-    from spacy_wordclasses.corpus.documents import read_docs
-    from spacy_wordclasses.corpus.labelled import read_labelled
-    from spacy_wordclasses.corpus.tokenizing import blank
-    from spacy_wordclasses.pipeline.confusion_sets import read_sets
+    from spacy_wordclasses.counting.tokenizing import blank
+    from spacy_wordclasses.formats.docbin import docbin_bytes
+    from spacy_wordclasses.formats.documents import read_docs
+    from spacy_wordclasses.formats.labelled import read_labelled
+    from spacy_wordclasses.tasks.prediction.confusion_sets import read_sets
 
     nlp, overrides = blank(lang), dict[str, Any]()
     docs = {

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
 
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.inputs import Shard, read_blocks
-from spacy_wordclasses.progress import log, progress_bar
+from spacy_wordclasses.storage.inputs import Shard, read_blocks
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import log, progress_bar
 from spacy_wordclasses.workflow.layout import scratch
 
 _GITHUB = "https://raw.githubusercontent.com"

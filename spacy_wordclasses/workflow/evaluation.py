@@ -11,13 +11,13 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_wordclasses.corpus.docbin import read_docbin
-from spacy_wordclasses.corpus.treebank import as_written
+from spacy_wordclasses.formats.docbin import read_docbin
+from spacy_wordclasses.formats.treebank import as_written
 from spacy_wordclasses.pipeline.readers import make_example
-from spacy_wordclasses.pipeline.scoring import compare_analyses, relation_keys
-from spacy_wordclasses.progress import log
 from spacy_wordclasses.report.bootstrap import difference
 from spacy_wordclasses.report.scores import MEASURES
+from spacy_wordclasses.support.progress import log
+from spacy_wordclasses.tasks.scoring import compare_analyses, relation_keys
 from spacy_wordclasses.workflow.layout import TASKS, write_json
 
 

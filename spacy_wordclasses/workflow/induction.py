@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import spacy_wordclasses as api
-from spacy_wordclasses.progress import log
+from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.workflow.layout import read_json, settings_file
 
 

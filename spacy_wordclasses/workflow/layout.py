@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.outputs import write_bytes
+from spacy_wordclasses.storage.outputs import write_bytes
+from spacy_wordclasses.support.errors import WordClassesError
 
 # Each task and its component.
 TASKS = {

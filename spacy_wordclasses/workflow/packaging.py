@@ -8,8 +8,8 @@ from pathlib import Path
 import spacy
 from spacy.cli.package import package as write_package
 
-from spacy_wordclasses.errors import WordClassesError
-from spacy_wordclasses.progress import log
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.workflow.layout import read_json, replace_folder, scratch
 
 

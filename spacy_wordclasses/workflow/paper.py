@@ -16,13 +16,13 @@ from spacy.tokens import Doc
 from spacy.util import fix_random_seed, load_config, load_model_from_config
 
 import spacy_wordclasses as api
-from spacy_wordclasses.corpus.docbin import read_docbin
-from spacy_wordclasses.corpus.tokenizing import blank
-from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.counting.tokenizing import blank
 from spacy_wordclasses.features.extractor import Extractor
+from spacy_wordclasses.formats.docbin import read_docbin
 from spacy_wordclasses.pipeline.readers import make_example
-from spacy_wordclasses.progress import log
 from spacy_wordclasses.report.bootstrap import difference, mean_f1
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.workflow.evaluation import prediction_counts, score
 from spacy_wordclasses.workflow.induction import counts_file
 from spacy_wordclasses.workflow.layout import TASKS, read_json, settings_file, write_json

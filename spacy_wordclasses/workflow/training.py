@@ -13,7 +13,7 @@ from spacy.training.loop import (
 from spacy.training.loop import train as run_training
 from spacy.util import load_config, registry, resolve_dot_names
 
-from spacy_wordclasses.progress import log
+from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.workflow.layout import (
     CLASSES,
     TASKS,

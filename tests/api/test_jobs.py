@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 import spacy_wordclasses as wc
 from benchmarks.judge import Judge
-from spacy_wordclasses.corpus.labelled import read_labelled
+from spacy_wordclasses.formats.labelled import read_labelled
 
 NEW_DOMAIN = [
     "On Blursday, the baker met a nurse.",

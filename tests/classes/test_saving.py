@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import spacy_wordclasses as wc
-from spacy_wordclasses import archive
 from spacy_wordclasses.classes.loading import BUNDLED, from_bytes
+from spacy_wordclasses.storage import archive
 
 
 @pytest.fixture(params=["lda", "brown"])

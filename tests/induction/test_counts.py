@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import spacy_wordclasses as wc
-from spacy_wordclasses.corpus import unlabelled
-from spacy_wordclasses.induction.tally import Tally
+from spacy_wordclasses.counting.tally import Tally
+from spacy_wordclasses.formats import unlabelled
 
 LINES = st.lists(
     st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=9), min_size=1, max_size=9

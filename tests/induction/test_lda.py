@@ -3,10 +3,10 @@ import pytest
 from scipy.sparse import csr_array
 
 import spacy_wordclasses as wc
-from spacy_wordclasses.induction import checkpoint
 from spacy_wordclasses.induction import lda as inducer
 from spacy_wordclasses.induction.cells import context_cells, weighted
 from spacy_wordclasses.induction.lda_kernels import EXCLUSION, Tiles, advance, sweep
+from spacy_wordclasses.storage import checkpoint
 
 
 def test_sweep_follows_its_formula():

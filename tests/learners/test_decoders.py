@@ -4,12 +4,13 @@ from itertools import product
 import numpy as np
 import pytest
 
-from spacy_wordclasses.arrays import KeyIndex
-from spacy_wordclasses.learners import beam, lemmas, segments
 from spacy_wordclasses.learners.chain import viterbi
-from spacy_wordclasses.learners.entities import MISSING, NONE, allowed_potentials
 from spacy_wordclasses.learners.network import Network, softmax
 from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.support.arrays import KeyIndex
+from spacy_wordclasses.tasks.morphology import beam, lemmas
+from spacy_wordclasses.tasks.ner import segments
+from spacy_wordclasses.tasks.ner.entities import MISSING, NONE, allowed_potentials
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
 

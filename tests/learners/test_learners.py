@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.arrays import KeyIndex
 from spacy_wordclasses.learners import snow
 from spacy_wordclasses.learners.classifiers import Recipe, fit_network, fit_svm, tune_network
-from spacy_wordclasses.learners.edit_trees import apply_tree, build_tree
-from spacy_wordclasses.learners.lexicon import Lexicon
 from spacy_wordclasses.learners.network import Network, quantize, softmax
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.learners.trainers import Descent, Perceptron, log_loss, mistakes
 from spacy_wordclasses.learners.trigram import Backoff
+from spacy_wordclasses.support.arrays import KeyIndex
+from spacy_wordclasses.tasks.morphology.edit_trees import apply_tree, build_tree
+from spacy_wordclasses.tasks.morphology.lexicon import Lexicon
 
 
 def rows_of(dense):

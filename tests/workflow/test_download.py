@@ -7,7 +7,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.workflow.download import SOURCES, Source, download
 
 FILES = {"train": b"Ada\tB-PER\n", "news.gz": gzip.compress(b"Some news.\n")}

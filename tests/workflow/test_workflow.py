@@ -6,8 +6,8 @@ import zipfile
 import pytest
 import spacy
 
-from spacy_wordclasses.corpus.docbin import read_docbin
-from spacy_wordclasses.errors import WordClassesError
+from spacy_wordclasses.formats.docbin import read_docbin
+from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.workflow.conversion import convert
 from spacy_wordclasses.workflow.layout import TASKS
 from spacy_wordclasses.workflow.training import train

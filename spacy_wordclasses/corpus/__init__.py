@@ -1,1 +1,0 @@
-"""Users' files as tokens and Docs."""

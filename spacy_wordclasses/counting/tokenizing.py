@@ -1,0 +1,129 @@
+"""spaCy's tokenizer, applied to many separate chunks of text at a time.
+
+This module is all that a worker process imports.
+"""
+
+import os
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import pairwise, product
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from spacy_wordclasses.support.errors import WordClassesError
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+_PIECE_CHARS = 10_000  # Sudachi, for Japanese, refuses more than 49,149 bytes
+
+
+class Tokenized(NamedTuple):
+    """The tokens of several chunks, as places in `words`, and how many each chunk has."""
+
+    words: list[str]
+    tokens: np.ndarray
+    lengths: np.ndarray
+
+
+def blank(lang: str) -> "Language":
+    import spacy
+
+    try:
+        return spacy.blank(lang)
+    except ImportError as error:
+        raise WordClassesError(
+            f"spaCy cannot load the language {lang!r}. Give one of its codes, or xx for a language"
+            f" that it does not know. {error}"
+        ) from error
+
+
+@cache
+def _tokenizer(lang: str) -> Any:
+    nlp: Any = blank(lang)
+    nlp.vocab.lex_attr_getters = {}  # only the tokens' text is needed
+    return nlp.tokenizer
+
+
+def word_lists(lang: str, items: Iterable[Any]) -> Iterator[list[str]]:
+    """The tokens of each text, token list or Doc."""
+    for item in items:
+        yield [
+            str(token) for token in (_tokenizer(lang)(str(item)) if isinstance(item, str) else item)
+        ]
+
+
+def splits_on_spaces(lang: str) -> bool:
+    from spacy.tokenizer import Tokenizer
+
+    return type(_tokenizer(lang)) is Tokenizer
+
+
+@cache
+def seams(lang: str) -> set[tuple[str, str]]:
+    """Pairs of tokens whose chunks must be tokenized together when a space parts them.
+
+    spaCy matches its special cases over the tokens that the affix rules give, across spaces.
+    Such a match can join two chunks ("EE. UU."), or outbid a match within one.
+    """
+    from spacy.tokenizer import Tokenizer
+    from spacy.vocab import Vocab
+
+    full = _tokenizer(lang)
+    parts = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
+    plain = Tokenizer(Vocab(), **{name: getattr(full, name) for name in parts})
+    patterns = {rule: [token.text for token in plain(rule)] for rule in full.rules or {}}
+    starts, ends = defaultdict(set), defaultdict(set)
+    for rule, pattern in patterns.items():
+        tokens = full(rule)
+        starts[pattern[0]].add(tokens[0].text)
+        ends[pattern[-1]].add(tokens[-1].text)
+    inner = {pair for pattern in patterns.values() for pair in pairwise(pattern)}
+    return {pair for a, b in inner for pair in product(ends[a] | {a}, starts[b] | {b})}
+
+
+def _pieces(line: str) -> list[str]:
+    """A long line cut up after full stops or spaces."""
+    pieces, start = [], 0
+    while len(line) - start > _PIECE_CHARS:
+        end = start + _PIECE_CHARS
+        end = max(line.rfind(mark, start, end) for mark in "。！？ ") + 1 or end
+        pieces.append(line[start:end])
+        start = end
+    return [*pieces, line[start:]]
+
+
+def tokenize(lang: str, chunks: bytes) -> Tokenized:
+    """Tokenize each line of `chunks` by itself. Whitespace tokens are left out."""
+    tokenizer, text = _tokenizer(lang), chunks.decode()
+    strings = tokenizer.vocab.strings
+    with tokenizer.vocab.memory_zone():
+        if splits_on_spaces(lang):
+            orths = tokenizer(text).to_array("ORTH")
+        else:
+            ids = []
+            for line in text.split("\n")[:-1]:
+                ids += [token.orth for piece in _pieces(line) for token in tokenizer(piece)]
+                ids.append(strings.add("\n"))
+            orths = np.array(ids, np.uint64)
+        distinct, tokens = np.unique(orths, return_inverse=True)
+        words = [strings[orth] for orth in distinct.tolist()]
+    line_ends = np.array([word.count("\n") for word in words], np.int64)[tokens]
+    kept = ~np.array([word.isspace() for word in words], bool)[tokens]
+    lengths = np.bincount(np.cumsum(line_ends)[kept], minlength=text.count("\n"))
+    return Tokenized(words, tokens[kept], lengths)
+
+
+def exit_with(parent: int) -> None:
+    """Make this worker end if its parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""Users' file formats: how each is recognised, read and written."""

@@ -1,0 +1,33 @@
+"""spaCy's .spacy files."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
+from spacy_wordclasses.storage.archive import read_bytes
+from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support.errors import WordClassesError
+
+
+def read_docbin(path: PathLike, vocab: Vocab | None = None) -> Iterator[Doc]:
+    data = read_bytes(path)
+    try:
+        docs = DocBin(store_user_data=True).from_bytes(data)
+    except (ValueError, LookupError, TypeError) as error:
+        raise WordClassesError(f"{path} is truncated or not a .spacy file.") from error
+    return docs.get_docs(Vocab() if vocab is None else vocab)
+
+
+def docbin_bytes(docs: Iterable[Doc]) -> bytes:
+    return DocBin(docs=docs, store_user_data=True).to_bytes()
+
+
+def is_docbin(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            return b"attrs" in zlib.decompressobj().decompress(file.read(4096), 64)
+        except zlib.error:
+            return False

@@ -1,0 +1,1 @@
+"""Reading lines, atomic writing and the archive format."""

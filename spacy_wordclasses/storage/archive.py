@@ -1,0 +1,204 @@
+"""The one way to save: a zip file of `meta.json` and NumPy arrays, with no pickle.
+
+The zip comment is the SHA-256 of all the bytes before it. Equal content gives equal bytes.
+"""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from spacy_wordclasses.storage.outputs import PathLike, check_output, starts_with
+from spacy_wordclasses.support import limits
+from spacy_wordclasses.support.errors import WordClassesError
+
+FORMAT_VERSION = 1
+_DIGEST_LENGTH = 64
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def require(condition: object, what: str) -> None:
+    """Check a saved value before any kernel trusts it."""
+    if not condition:
+        raise ValueError(f"bad {what}")
+
+
+def within(array: np.ndarray, stop: float, start: float = 0) -> bool:
+    return not array.size or bool(start <= array.min() and array.max() < stop)
+
+
+def smallest(array: np.ndarray) -> np.ndarray:
+    """Whole numbers of 0 or more, in the narrowest type that holds them."""
+    return array.astype(np.min_scalar_type(int(array.max(initial=0))))
+
+
+@dataclass
+class Archive:
+    kind: str
+    meta: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def put_sparse(self, name: str, table: csr_array, values: np.ndarray) -> None:
+        """Store the layout of `table` with `values`. Columns are gaps, which compress better."""
+        columns = table.indices.astype(np.min_scalar_type(table.shape[1]))
+        self.arrays[f"{name}.lengths"] = smallest(np.diff(table.indptr))
+        self.arrays[f"{name}.gaps"] = np.diff(columns, prepend=columns.dtype.type(0))
+        self.arrays[f"{name}.values"] = values
+
+    def sparse(self, name: str, shape: tuple[int, int]) -> csr_array:
+        gaps = self.arrays[f"{name}.gaps"]
+        offsets = np.cumsum(np.append(0, self.arrays[f"{name}.lengths"]), dtype=np.int64)
+        index_type = np.int32 if len(gaps) < 2**31 else np.int64
+        columns = np.cumsum(gaps, dtype=gaps.dtype).astype(index_type)
+        table = csr_array(
+            (self.arrays[f"{name}.values"], columns, offsets.astype(index_type)), shape=shape
+        )
+        table.check_format()
+        require(within(table.data, np.inf), name)
+        return table
+
+    def strings(self, name: str) -> list[str]:
+        values = self.meta[name]
+        require(isinstance(values, list) and set(map(type, values)) <= {str}, name)
+        return values
+
+    def to_bytes(self) -> bytes:
+        data = self._pack(zipfile.ZIP_DEFLATED)
+        with zipfile.ZipFile(io.BytesIO(data)) as members:
+            loadable = _unpacked_size(members) <= _inflation_limit(len(data))
+        return data if loadable else self._pack(zipfile.ZIP_STORED)
+
+    def _pack(self, compression: int) -> bytes:
+        buffer = io.BytesIO()
+        header = {"format": f"spacy-wordclasses/{self.kind}", "version": FORMAT_VERSION}
+        with zipfile.ZipFile(buffer, "w") as members:
+
+            def add(name: str, content: bytes | memoryview) -> None:
+                members.writestr(zipfile.ZipInfo(name), content, compression, compresslevel=1)
+
+            add("header.json", json.dumps(header).encode())
+            add("meta.json", json.dumps(self.meta, separators=(",", ":")).encode())
+            for name, array in self.arrays.items():
+                content = io.BytesIO()
+                np.save(content, np.ascontiguousarray(array), allow_pickle=False)
+                add(f"{name}.npy", content.getbuffer())
+            members.comment = b" " * _DIGEST_LENGTH
+        view = buffer.getbuffer()
+        view[-_DIGEST_LENGTH:] = _digest(view)
+        return bytes(view)
+
+
+def _digest(data: bytes | memoryview) -> bytes:
+    return hashlib.sha256(memoryview(data)[:-_DIGEST_LENGTH]).hexdigest().encode()
+
+
+def fingerprint(data: bytes) -> str:
+    """A short name for the content of an archive."""
+    return data[-16:].decode()
+
+
+def _unpacked_size(members: zipfile.ZipFile) -> int:
+    return sum(member.file_size for member in members.infolist())
+
+
+def _inflation_limit(size: int) -> int:
+    return max(64 * 10**6, limits.MAX_INFLATION * size)
+
+
+def _read_member(members: zipfile.ZipFile, name: str) -> bytes:
+    member = members.getinfo(name)
+    require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "compression")
+    with members.open(member) as file:
+        return file.read(member.file_size)
+
+
+def _read_header(members: zipfile.ZipFile) -> tuple[str, int]:
+    require(members.getinfo("header.json").file_size < 1000, "header")
+    header = json.loads(_read_member(members, "header.json"))
+    project, kind = header["format"].split("/")
+    require(project == "spacy-wordclasses", "header")
+    return kind, header["version"]
+
+
+def _read_array(content: bytes) -> np.ndarray:
+    file = io.BytesIO(content)
+    np.lib.format.read_magic(file)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    require(dtype.kind in "biuf", "array type")
+    return np.frombuffer(content, dtype, offset=file.tell()).reshape(shape).copy()
+
+
+def is_archive(path: Path) -> bool:
+    """Whether the file begins as an archive does, even if the rest is lost."""
+    return path.is_file() and starts_with(rb"(?s)PK\x03\x04.{26}header\.json")(path)
+
+
+def saved_kind(path: PathLike) -> str | None:
+    """The kind of archive at `path`; None for anything else."""
+    try:
+        with zipfile.ZipFile(path) as members:
+            return _read_header(members)[0]
+    except (OSError, *_DAMAGE):
+        return None
+
+
+def check_archive_output(path: PathLike, kind: str) -> None:
+    check_output(path, f"a saved {kind} file", lambda existing: saved_kind(existing) == kind)
+
+
+def read_bytes(path: PathLike) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise WordClassesError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def opened(data: bytes, source: object, kinds: Collection[str]) -> Iterator[Archive]:
+    """The archive in `data`. Anything amiss, in the block too, is an error that names `source`."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as members:
+            kind, version = _read_header(members)
+            if version > FORMAT_VERSION:
+                raise WordClassesError(
+                    f"{source} has format version {version}, and this release reads up to"
+                    f" {FORMAT_VERSION}. Upgrade spacy-wordclasses."
+                )
+            if kind not in kinds:
+                raise WordClassesError(f"{source} holds {kind}, not {' or '.join(kinds)}.")
+            require(_digest(data) == members.comment, "checksum")
+            size = _unpacked_size(members)
+            require(size <= _inflation_limit(len(data)), "unpacked size")
+            require(kind == "counts" or size <= limits.MAX_MODEL_BYTES, "size")
+            limits.check_memory(f"Loading {source}", 3 * size, limits.memory_bytes(), "")
+            arrays = {
+                name.removesuffix(".npy"): _read_array(_read_member(members, name))
+                for name in members.namelist()
+                if name.endswith(".npy")
+            }
+            yield Archive(kind, json.loads(_read_member(members, "meta.json")), arrays)
+    except WordClassesError:
+        raise
+    except _DAMAGE as error:
+        raise WordClassesError(
+            f"{source} is truncated, altered or not a spacy-wordclasses file ({error})."
+        ) from error

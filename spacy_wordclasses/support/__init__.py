@@ -1,0 +1,1 @@
+"""Errors, limits, compiling, array tools, threads and progress."""

@@ -1,0 +1,68 @@
+"""How kernels are compiled.
+
+Kernels release the GIL and run on thread pools. None uses `parallel=True`: after a kernel has run
+under GNU OpenMP, the forked workers of `nlp.pipe(n_process=2)` die.
+"""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+from spacy_wordclasses.support.progress import log
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered, so that they vectorise. Infinities keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+@cache
+def _kernel_sources_digest() -> str:
+    """Changes with this file, and with any file that imports it."""
+    package = Path(__file__).parent.parent
+    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
+    with_kernels = [source for source in sources if b"support.jit import" in source]
+    return hashlib.sha256(b"".join(with_kernels)).hexdigest()[:12]
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile on first use, and cache the machine code if there is somewhere to write it.
+
+    numba renews its cache only when the kernel's own file changes, and pip leaves the cache behind
+    on an upgrade. Cache files are named after the function, so the digest in its name keeps a
+    kernel from running an earlier release's helpers.
+    """
+    function.__qualname__ += f"_{_kernel_sources_digest()}"
+    compiler: Any = partial(
+        numba.njit, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options
+    )
+    try:
+        return compiler(cache=True)(function)
+    except RuntimeError:
+        return compiler()(function)
+
+
+def inline(function: Function) -> Function:
+    """A small helper of kernels, compiled into each caller."""
+    return kernel(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+class _CompileNotice(event.Listener):
+    told = False
+
+    def on_start(self, compilation: event.Event) -> None:
+        module = compilation.data["dispatcher"].__module__
+        if not self.told and module.startswith("spacy_wordclasses."):
+            self.told = True
+            log.warning("Compiling kernels for this machine. Later runs skip these few seconds.")
+
+    def on_end(self, compilation: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

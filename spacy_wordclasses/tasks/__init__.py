@@ -1,0 +1,1 @@
+"""The task models, a folder for each, and the frame that they share."""

@@ -1,0 +1,60 @@
+"""Tokens' candidate lemmas as arrays."""
+
+from struct import Struct
+
+import numpy as np
+
+from spacy_wordclasses.classes.base import UNKNOWN
+from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.features.extractor import REMEMBERED_WORDS
+from spacy_wordclasses.features.predicates import plain
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.features.values import key_of
+from spacy_wordclasses.support.arrays import offsets_of
+from spacy_wordclasses.tasks.morphology.lemmas import Candidates
+from spacy_wordclasses.tasks.morphology.lexicon import Lexicon
+
+_TRAITS = 5
+_pack = Struct(f"{_TRAITS}Q").pack
+
+
+class CandidateMaker:
+    """Describes each candidate by its lemma class and its lemma.
+
+    With `evidence`, also by its ending, the tags that it had as the lemma of other words, and its
+    frequency in the text that the word classes were induced from.
+    """
+
+    def __init__(self, lexicon: Lexicon, *, evidence: bool) -> None:
+        self.lexicon, self._evidence = lexicon, evidence
+        self._words: dict[tuple[int, str], tuple[list[str], bytes]] = {}
+
+    def _describe(self, word: str, classes: Model | None) -> tuple[list[str], bytes]:
+        found, packed = self.lexicon.candidates(word), []
+        for lemma, number in found.items():
+            evidence = (0, 0, 0)
+            if self._evidence:
+                row = classes.row(lemma) if classes else UNKNOWN
+                digits = int(classes.counts[row]).bit_length() if classes and row >= 0 else 0
+                frequency = 2 * min((digits + 1) // 2, 7) + (lemma == word)
+                evidence = (key_of(lemma[-2:]), self.lexicon.other_tags(lemma, word), frequency)
+            packed.append(_pack(number, key_of(lemma), *evidence))
+        return list(found), b"".join(packed)
+
+    def make(
+        self, tokens: Tokens, classes: Model | None, offsets: np.ndarray, features: np.ndarray
+    ) -> tuple[Candidates, list[str]]:
+        """The candidates, and the lemma of each row of their traits."""
+        if len(self._words) > REMEMBERED_WORDS:
+            self._words = {}
+        distinct, firsts, words = np.unique(tokens.orths, return_index=True, return_inverse=True)
+        known, source, described = self._words, classes.fingerprint if classes else "", []
+        for orth, word in zip(distinct.tolist(), tokens.texts(firsts), strict=True):
+            if (entry := known.get((orth, source))) is None:
+                entry = known[orth, source] = self._describe(plain(word), classes)
+            described.append(entry)
+        bounds = offsets_of(np.array([len(lemmas) for lemmas, _ in described]))
+        traits = np.frombuffer(bytearray().join(packed for _, packed in described), np.uint64)
+        traits = traits.reshape(-1, _TRAITS)
+        candidates = Candidates(bounds[words], bounds[words + 1], traits, offsets, features)
+        return candidates, [lemma for lemmas, _ in described for lemma in lemmas]
