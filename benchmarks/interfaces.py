@@ -21,7 +21,7 @@ from spacy_wordclasses.formats.docbin import docbin_bytes
 from spacy_wordclasses.formats.labelled import read_labelled
 from spacy_wordclasses.formats.unlabelled import find_files
 from spacy_wordclasses.storage.inputs import read_lines
-from spacy_wordclasses.workflow.layout import TASKS
+from spacy_wordclasses.tasks.catalogue import TASKS
 
 SCALES = (0.1, 1, 10)
 USUAL_LINES, USUAL_SENTENCES, USUAL_DOCS = 2000, 700, 100

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 
 LAYERS = [
     [""],
@@ -36,3 +37,16 @@ def test_a_folder_imports_only_from_those_above_it(root):
             if first == "spacy_wordclasses":
                 assert DEPTH.get(rest[0] if rest else "api", 0) <= own, f"{path} imports {rest}"
             assert first not in ("spacy", "thinc") or own >= DEPTH["formats"], f"{path} knows spaCy"
+
+
+def test_no_module_lies_loose_and_no_two_import_each_other(root):
+    package = root / "spacy_wordclasses"
+    assert {path.name for path in package.glob("*.py")} == {"__init__.py", "__main__.py"}
+    modules = {
+        ".".join(p.relative_to(root).with_suffix("").parts): p for p in package.rglob("*.py")
+    }
+    graph = {
+        name: {".".join(parts[:n]) for parts in imports(path) for n in (-1, None)} & modules.keys()
+        for name, path in modules.items()
+    }
+    graphlib.TopologicalSorter(graph).prepare()  # raises on a cycle

@@ -21,3 +21,17 @@ print(project_folder(), bool(nlp("Monday")[0]._.brown_path))
     python("-m", "spacy_wordclasses", "explore", "en-brown", "-o", tmp_path / "page.html", cwd=site)
     for name in ("project.yml", "configs/paper/ner.cfg", "assets/ner/train.txt"):
         assert (tmp_path / "mine" / name).read_bytes() == (root / name).read_bytes()
+
+
+def test_a_cached_kernel_runs_the_present_code_of_its_helpers(root, tmp_path, python):
+    package = tmp_path / "spacy_wordclasses"
+    shutil.copytree(root / "spacy_wordclasses/support", package / "support")
+    (package / "__init__.py").touch()
+    jit = "from spacy_wordclasses.support.jit import inline, kernel\n"
+    caller = "from spacy_wordclasses.helper import value\n@kernel\ndef run(): return value()\n"
+    (package / "caller.py").write_text(jit + caller)
+    for value, compiles in ((1, True), (1, False), (20, True)):
+        (package / "helper.py").write_text(f"{jit}@inline\ndef value(): return {value}\n")
+        script = "from spacy_wordclasses.caller import run; print(run())"
+        result = python("-c", script, cwd=tmp_path)
+        assert (result.stdout, "Compiling" in result.stderr) == (f"{value}\n", compiles)

@@ -15,15 +15,17 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from spacy_wordclasses.annotation.rankings import Rankings
-from spacy_wordclasses.classes.loading import Model, load
+from spacy_wordclasses.classes.base import WordClasses
+from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError
 
 _ANNOTATORS: WeakSet["Annotator"] = WeakSet()
 _BY_ID: WeakValueDictionary[str, Rankings] = WeakValueDictionary()
-# Classes last as long as the Docs that they annotated: a Doc holds its Vocab, which cannot be
-# weakly referenced itself, but whose lookups can.
-_IN_USE: WeakKeyDictionary[Any, dict[tuple[str, str], Rankings]] = WeakKeyDictionary()
+# Classes last as long as the Docs that they annotated. Until they are replaced, they also last
+# as long as those Docs' Vocab, which cannot be weakly referenced itself, but whose lookups can.
+_BY_DOC: WeakKeyDictionary[Doc, dict[str, Rankings]] = WeakKeyDictionary()
+_BY_VOCAB: WeakKeyDictionary[Any, dict[str, Rankings]] = WeakKeyDictionary()
 
 
 def id_key(prefix: str) -> tuple[str, str, None, None]:
@@ -59,10 +61,10 @@ class Annotator:
             self._vocabs.append(vocab)
 
     @property
-    def classes(self) -> Model:
+    def classes(self) -> WordClasses:
         return self.rankings.model
 
-    def set_classes(self, classes: PathLike | Model) -> None:
+    def set_classes(self, classes: PathLike | WordClasses) -> None:
         """Use other classes. Trained components accept those that `extend` made from theirs."""
         model = load(classes)
         if model.kind != self.kind:
@@ -71,7 +73,15 @@ class Annotator:
                 f" not to {self.kind}_wordclasses."
             )
         rankings = Rankings(model, self.top_n)
-        self._rankings = _BY_ID.setdefault(rankings.id, rankings)
+        replaced, self._rankings = self._rankings, _BY_ID.setdefault(rankings.id, rankings)
+        for by_prefix in list(_BY_VOCAB.values()):
+            if replaced and by_prefix.get(self.prefix) is replaced:
+                del by_prefix[self.prefix]
+
+    def has(self, classes: WordClasses) -> bool:
+        return (
+            self._rankings is not None and self._rankings.model.fingerprint == classes.fingerprint
+        )
 
     @property
     def rankings(self) -> Rankings:
@@ -94,7 +104,8 @@ class Annotator:
     def __call__(self, doc: Doc) -> Doc:
         rankings = self.rankings
         doc.user_data[id_key(self.prefix)] = rankings.id  # type: ignore[index]
-        _IN_USE.setdefault(doc.vocab.lookups, {})[self.prefix, rankings.id] = rankings
+        _BY_DOC.setdefault(doc, {})[self.prefix] = rankings
+        _BY_VOCAB.setdefault(doc.vocab.lookups, {})[self.prefix] = rankings
         return doc
 
 
@@ -105,10 +116,9 @@ def annotators_of(vocab: Vocab) -> list[Annotator]:
 def _by_vocab(vocab: Vocab, prefix: str, origin: str | None) -> list[Rankings]:
     annotators = [annotator for annotator in annotators_of(vocab) if annotator.prefix == prefix]
     found = {annotator.rankings.id: annotator.rankings for annotator in annotators}
-    if not found:  # `add_pipe(source=...)` leaves an annotator with its first pipeline's Vocab
-        found = {r.id: r for (own, _), r in _IN_USE.get(vocab.lookups, {}).items() if own == prefix}
-    if not found and origin:
-        found = {r.id: r for r in list(_BY_ID.values()) if r.model.origin == origin}
+    # `add_pipe(source=...)` leaves an annotator with its first pipeline's Vocab.
+    if not found and (latest := _BY_VOCAB.get(vocab.lookups, {}).get(prefix)):
+        return [latest]
     fitting = [rankings for rankings in found.values() if rankings.model.origin == origin]
     return fitting or list(found.values())
 
@@ -150,14 +160,21 @@ def find_rankings(doc: Doc, prefix: str, origin: str | None = None) -> Rankings:
     return found[0]
 
 
-def find_models(doc: Doc, origins: dict[str, str]) -> dict[str, Model]:
-    """The classes of each prefix, checked against those that a model was trained on."""
-    models = {prefix: find_rankings(doc, prefix, origins[prefix]).model for prefix in origins}
-    for prefix, model in models.items():
-        if model.origin != origins[prefix]:
-            raise WordClassesError(
-                f"The {prefix!r} classes are not the ones that this model was initialized with,"
-                " so their ids mean something else. Put the annotator before the model, and give"
-                " it the same classes or ones made from them by `wordclasses extend`."
-            )
-    return models
+def marked_classes(doc: Doc, prefix: str) -> WordClasses | None:
+    """The classes that annotated `doc`, if any did and they are loaded."""
+    rankings = _BY_ID.get(doc.user_data.get(id_key(prefix)) or "")  # type: ignore[call-overload]
+    return rankings.model if rankings else None
+
+
+def loaded_classes(origin: str) -> WordClasses | None:
+    """Classes with that origin, from any pipeline."""
+    return next((r.model for r in list(_BY_ID.values()) if r.model.origin == origin), None)
+
+
+def check_origin(prefix: str, classes: WordClasses, origin: str) -> None:
+    if classes.origin != origin:
+        raise WordClassesError(
+            f"The {prefix!r} classes are not the ones that this model was initialized with, so"
+            " their ids mean something else. Give the annotator the same classes, or ones"
+            " extended from them."
+        )

@@ -10,8 +10,6 @@ from typing import Any
 from spacy.tokens import Doc, Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings, id_key
-from spacy_wordclasses.classes.brown import BrownClasses
-from spacy_wordclasses.support.errors import WordClassesError
 
 
 def _ranking(view: str, part: int, prefix: str, token: Token) -> list[Any]:
@@ -23,12 +21,7 @@ def _best_class(prefix: str, token: Token) -> int:
 
 
 def _path(prefix: str, token: Token) -> str:
-    model = find_rankings(token.doc, prefix).model
-    if not isinstance(model, BrownClasses):
-        raise WordClassesError(
-            f"This Doc's {prefix!r} classes are LDA classes: they have no paths."
-        )
-    return model.path(token.text)
+    return find_rankings(token.doc, prefix).model.path(token.text)
 
 
 # Each ranking's view, and whether it is of classes (0) or probabilities (1).
@@ -53,7 +46,7 @@ def token_records(prefix: str, doc: Doc) -> list[dict[str, Any]]:
     views = rankings.of_all(doc, {view for view, _ in _RANKINGS.values()})
     columns: dict[str, list[Any]] = {"class": [classes[0] for classes, _ in views["context"]]}
     columns |= {name: [r[part] for r in views[view]] for name, (view, part) in _RANKINGS.items()}
-    if isinstance(rankings.model, BrownClasses):
+    if rankings.model.paths:
         columns["path"] = [rankings.model.path(token.text) for token in doc]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 

@@ -8,7 +8,8 @@ from spacy.tokens import Doc
 
 from spacy_wordclasses.annotation.annotator import Annotator
 from spacy_wordclasses.annotation.extensions import token_records
-from spacy_wordclasses.classes.loading import Model, load
+from spacy_wordclasses.classes.base import WordClasses
+from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.counting.tokenizing import blank
 from spacy_wordclasses.formats.documents import read_docs
 from spacy_wordclasses.formats.treebank import MULTIWORDS
@@ -78,7 +79,7 @@ _FORMATS: dict[str, Callable[[Doc, Records, str], str]] = {"jsonl": _jsonl, "con
 
 
 def annotate(
-    model: PathLike | Model,
+    model: PathLike | WordClasses,
     corpus: list[Any],
     output: PathLike,
     *,

@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from spacy_wordclasses.classes.lda import LDAClasses
-from spacy_wordclasses.classes.loading import Model
-from spacy_wordclasses.counting.stream import TopicalWords, chosen_min_count, count_stream
-from spacy_wordclasses.counting.word_ids import WordStream
+from spacy_wordclasses.classes.base import WordClasses
+from spacy_wordclasses.counting.counter import Counter
+from spacy_wordclasses.counting.stream import TopicalWords, chosen_min_count
 from spacy_wordclasses.formats.unlabelled import Block, file_blocks, find_files, item_blocks
-from spacy_wordclasses.induction.cells import kinds_of
 from spacy_wordclasses.induction.counts import CountTable
 from spacy_wordclasses.storage.archive import is_archive
 from spacy_wordclasses.storage.inputs import Shard
@@ -23,34 +21,6 @@ from spacy_wordclasses.support.progress import progress_bar
 
 # A count table; a path, or a list of Path objects; or an iterable of texts, token lists or Docs.
 Corpus = CountTable | str | os.PathLike[str] | Iterable[Any]
-
-
-@dataclass(frozen=True)
-class Counter:
-    """The counting code and its settings. A cluster's workers run it too."""
-
-    lang: str | None
-    topical: bool | TopicalWords
-    min_count: int | None
-    threads: int
-    memory: float | None
-
-    def blocks(self, blocks: Iterable[Block]) -> CountTable:
-        memory = limits.memory_bytes(self.memory)
-        stream = WordStream(self.lang, threads=self.threads, memory=memory)
-        table = count_stream(
-            stream.ids(blocks),
-            stream.index,
-            topical=self.topical,
-            min_count=self.min_count,
-            threads=self.threads,
-            memory=memory,
-        )
-        table.lang = self.lang if stream.tokenized else None
-        return table
-
-    def shard(self, shard: Shard) -> CountTable:
-        return self.blocks(file_blocks(shard, lambda size: None))
 
 
 def _with_progress(files: list[Path]) -> Iterator[Block]:
@@ -106,7 +76,7 @@ def count(
         memory: Gigabytes to keep within; all by default.
         scheduler: The address of a Dask scheduler whose workers can read the files.
     """
-    check_range("--min-count", 1 if min_count is None else min_count, 1)
+    check_range("min_count", 1 if min_count is None else min_count, 1)
     kinds = context_kinds(contexts)
     counter = Counter(
         None if pretokenized else lang,
@@ -124,7 +94,7 @@ def count(
         if kind != "neighbours" and any(kind not in table.contexts for table in tables):
             raise WordClassesError(
                 f"{describe(corpus)} was counted without the contexts {kind!r}."
-                f" Count the text again with --contexts {kind!r}."
+                f" Count the text again with `contexts={kind!r}`."
             )
     unpruned = bool(tables or scheduler)  # parts are pruned only once they are merged
     if files or not (paths or tables):
@@ -159,7 +129,7 @@ def _count_text(
     if not files:
         table = counter.blocks(item_blocks(enumerate(items, 1), "the corpus"))
     elif scheduler:
-        from spacy_wordclasses.api.cluster import count_on_cluster
+        from spacy_wordclasses.counting.cluster import count_on_cluster
 
         table = count_on_cluster(files, counter, scheduler)
     else:
@@ -170,11 +140,9 @@ def _count_text(
 
 
 def count_for(
-    model: Model, corpus: Corpus, *, lang: str | None = None, **options: Any
+    model: WordClasses, corpus: Corpus, *, lang: str | None = None, **options: Any
 ) -> CountTable:
     """Count as the model's own corpus was counted."""
-    if isinstance(model, LDAClasses):
-        options["contexts"] = kinds_of(model)
-        if topical := model.context_names.get("topical"):
-            options["_topical_words"] = TopicalWords(model.skipped, topical)
-    return count(corpus, lang=lang or model.lang or "en", **options)
+    if "topical" in model.context_kinds:
+        options["_topical_words"] = TopicalWords(model.skipped, model.context_names["topical"])
+    return count(corpus, lang=lang or model.lang or "en", contexts=model.context_kinds, **options)

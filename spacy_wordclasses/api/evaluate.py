@@ -1,23 +1,25 @@
 """Judging classes on held-out text, and against a treebank's tags."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from spacy_wordclasses.api.count import Corpus, corpus_paths, count_for
-from spacy_wordclasses.classes.base import SIDES, UNKNOWN
+from spacy_wordclasses.classes.base import SIDES, UNKNOWN, WordClasses, rows_in_context
 from spacy_wordclasses.classes.brown import BrownClasses, class_bigrams, mutual_information
 from spacy_wordclasses.classes.lda import LDAClasses
-from spacy_wordclasses.classes.loading import Model, load
+from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.formats.conllu import Sentence, read_sentences
 from spacy_wordclasses.formats.unlabelled import find_files
 from spacy_wordclasses.induction.cells import model_cells
 from spacy_wordclasses.induction.counts import CountTable
 from spacy_wordclasses.storage.inputs import format_suffix
 from spacy_wordclasses.storage.outputs import PathLike
-from spacy_wordclasses.support.tables import dense_rows, in_parts
+from spacy_wordclasses.support.arrays import offsets_of
+from spacy_wordclasses.support.tables import in_parts
 
 
 def _perplexity(probs: list[np.ndarray], counts: np.ndarray) -> float | None:
@@ -30,7 +32,7 @@ def _lda_scores(model: LDAClasses, table: CountTable, rows: np.ndarray) -> dict[
     cells, probs = model_cells(model, table)[rows != UNKNOWN].tocoo(), []
     words = rows[rows != UNKNOWN][cells.row]
     for part in in_parts(cells.nnz, model.n_classes):
-        phi = (dense_rows(model.context_classes, cells.col[part]) + model.beta) / model.class_totals
+        phi = model.phi_rows(cells.col[part])
         probs.append((model.word_probs(words[part]) * phi).sum(axis=1))
     return {"perplexity": _perplexity(probs, cells.data)}
 
@@ -55,13 +57,19 @@ def _brown_scores(model: BrownClasses, table: CountTable, rows: np.ndarray) -> d
     return scores
 
 
-def _tag_scores(model: Model, sentences: list[Sentence]) -> dict[str, Any]:
+_HELD_OUT_SCORES: dict[str, Callable[..., dict[str, Any]]] = {
+    "lda": _lda_scores,
+    "brown": _brown_scores,
+}
+
+
+def _tag_scores(model: WordClasses, sentences: list[Sentence]) -> dict[str, Any]:
     """Each class stands for the tag that it most often has. Unknown words by type are one class."""
     from sklearn.metrics import v_measure_score
 
     has_upos = any(tag != "_" for sentence in sentences for tag in sentence.column("upos"))
-    words = [word for sentence in sentences for word in [*sentence.column("form"), ""]]
-    tags = [t for s in sentences for t in [*s.column("upos" if has_upos else "xpos"), "_"]]
+    words = [word for sentence in sentences for word in sentence.column("form")]
+    tags = [t for s in sentences for t in s.column("upos" if has_upos else "xpos")]
     tagged = np.flatnonzero(np.array(tags) != "_")
     if not len(tagged):
         return {}
@@ -69,7 +77,8 @@ def _tag_scores(model: Model, sentences: list[Sentence]) -> dict[str, Any]:
     for position in tagged.tolist():
         tags_of[words[position]].add(tags[position])
     rows, gold = model.rows(words), np.unique(tags, return_inverse=True)[1][tagged]
-    left, own, right = rows[tagged - 1], rows[tagged], rows[tagged + 1]
+    offsets = offsets_of(np.array([len(sentence.rows) for sentence in sentences]))
+    left, own, right = rows_in_context(rows, np.ones(len(rows), bool), offsets)[:, tagged]
     parts = in_parts(len(own), model.n_classes)
     by_type = np.concatenate([model.word_probs(own[part]).argmax(axis=1) for part in parts])
     in_context = [model.context_probs(left[p], own[p], right[p]).argmax(axis=1) for p in parts]
@@ -93,7 +102,7 @@ def _tag_scores(model: Model, sentences: list[Sentence]) -> dict[str, Any]:
     return scores
 
 
-def evaluate(model: PathLike | Model, corpus: Corpus, **counting: Any) -> dict[str, Any]:
+def evaluate(model: PathLike | WordClasses, corpus: Corpus, **counting: Any) -> dict[str, Any]:
     """Coverage, perplexity and, for Brown classes, bits; with CoNLL-U files, scores against tags.
 
     `counting` is as for `count`, and `lang` is the model's by default. A score that the data
@@ -107,10 +116,7 @@ def evaluate(model: PathLike | Model, corpus: Corpus, **counting: Any) -> dict[s
         "token_coverage": float(np.average(rows != UNKNOWN, weights=table.counts)),
         "type_coverage": float(np.mean(rows != UNKNOWN)),
     }
-    if isinstance(model, LDAClasses):
-        scores |= _lda_scores(model, table, rows)
-    else:
-        scores |= _brown_scores(model, table, rows)
+    scores |= _HELD_OUT_SCORES[model.kind](model, table, rows)
     treebanks = [f for f in find_files(corpus_paths(corpus) or []) if format_suffix(f) == ".conllu"]
     sentences = [sentence for file in treebanks for sentence in read_sentences(file)]
     return scores | _tag_scores(model, sentences) if sentences else scores

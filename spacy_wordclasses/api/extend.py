@@ -1,15 +1,16 @@
 """Adding a new domain's words to existing classes."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from spacy_wordclasses.api.count import Corpus, count_for
-from spacy_wordclasses.classes.base import UNKNOWN
+from spacy_wordclasses.classes.base import UNKNOWN, WordClasses
 from spacy_wordclasses.classes.brown import BrownClasses, class_bigrams
 from spacy_wordclasses.classes.lda import LDAClasses
-from spacy_wordclasses.classes.loading import Model, load
+from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.induction.brown import exchange
 from spacy_wordclasses.induction.cells import model_cells, weighted
 from spacy_wordclasses.induction.counts import CountTable, suitable_min_count
@@ -20,7 +21,7 @@ from spacy_wordclasses.support.progress import log
 _PLACING_PASSES = 4
 
 
-def _grown(model: Model, table: CountTable, new: np.ndarray) -> dict[str, Any]:
+def _grown(model: WordClasses, table: CountTable, new: np.ndarray) -> dict[str, Any]:
     log.info(f"Added {len(new):,} words to the {len(model.words):,} that were known.")
     return {
         "words": model.words + [table.words[row] for row in new.tolist()],
@@ -59,9 +60,12 @@ def _extend_brown(model: BrownClasses, table: CountTable, new: np.ndarray) -> Br
     )
 
 
+_EXTENDERS: dict[str, Callable[..., WordClasses]] = {"lda": _extend_lda, "brown": _extend_brown}
+
+
 def extend(
-    model: PathLike | Model, corpus: Corpus, *, min_count: int | None = None, **counting: Any
-) -> Model:
+    model: PathLike | WordClasses, corpus: Corpus, *, min_count: int | None = None, **counting: Any
+) -> WordClasses:
     """The model with the corpus's new words. Known words and class ids stay as they are.
 
     A new word is placed by the known words around it, so it is left out if it has none. Imported
@@ -72,6 +76,4 @@ def extend(
     table = count_for(model, corpus, **counting)
     least = min_count or suitable_min_count(table.tokens)
     new = np.flatnonzero((model.rows(table.words) == UNKNOWN) & (table.counts >= least))
-    if isinstance(model, BrownClasses):
-        return _extend_brown(model, table, new)
-    return _extend_lda(model, table, new)
+    return _EXTENDERS[model.kind](model, table, new)

@@ -23,8 +23,8 @@ DEFAULT_K = {"lda": 200, "brown": 1000}
 
 
 def _check_options(k: int | None, min_bigram: int) -> None:
-    check_range("-k", 2 if k is None else k, 2, limits.MAX_CLASSES)
-    check_range("--min-bigram", min_bigram, 1)
+    check_range("k", 2 if k is None else k, 2, limits.MAX_CLASSES)
+    check_range("min_bigram", min_bigram, 1)
 
 
 def _choose_k(kind: str, k: int | None, words: int, table: CountTable, corpus: Corpus) -> int:
@@ -32,7 +32,7 @@ def _choose_k(kind: str, k: int | None, words: int, table: CountTable, corpus: C
     if words < 2:
         raise WordClassesError(
             f"{describe(corpus)} has {words} usable word{'s' * (words != 1)}, and classes need at"
-            " least two. Add text, or lower --min-count or --min-bigram."
+            " least two. Add text, or lower `min_count` or `min_bigram`."
         )
     if k is None:
         scaled = round(DEFAULT_K[kind] * min(table.tokens / FULL_SIZE, 1) ** 0.5)
@@ -41,8 +41,8 @@ def _choose_k(kind: str, k: int | None, words: int, table: CountTable, corpus: C
             log.warning(f"The corpus is small, so K is {k} rather than {DEFAULT_K[kind]}.")
     elif k > words:
         raise WordClassesError(
-            f"-k {k} is above the vocabulary size: {describe(corpus)} has {words:,} usable words."
-            " Lower -k or --min-count, or add text."
+            f"`k={k}` is above the vocabulary size: {describe(corpus)} has {words:,} usable words."
+            " Lower `k` or `min_count`, or add text."
         )
     return k
 
@@ -51,10 +51,10 @@ def _check_fit(needed: dict[int, int], k: int, words: int, memory: float | None)
     """Refuse a job that cannot fit. `needed` gives the bytes for each K up to `k`."""
     available = limits.memory_bytes(memory)
     most = max((size for size in needed if needed[size] <= available), default=0)
-    remedy = f"It would fit with -k {most}, or use" if most else "Use"
+    remedy = f"It would fit with `k={most}`, or use" if most else "Use"
     job = f"Inducing {k} classes for {words:,} words"
     limits.check_memory(
-        job, needed[k], available, f"{remedy} a higher --min-count or --min-bigram."
+        job, needed[k], available, f"{remedy} a higher `min_count` or `min_bigram`."
     )
 
 
@@ -62,7 +62,7 @@ def _check_contexts(cells: int, corpus: Corpus) -> None:
     if not cells:
         raise WordClassesError(
             f"{describe(corpus)} has no words in context. Each line should be a sentence or a"
-            " paragraph, not one word; or lower --min-count or --min-bigram."
+            " paragraph, not one word; or lower `min_count` or `min_bigram`."
         )
 
 
@@ -95,8 +95,8 @@ def induce_lda(
     """
     _check_options(k, min_bigram)
     check_choice("weighting", weighting, WEIGHTINGS)
-    check_range("--passes", 1 if passes is None else passes, 1)
-    check_range("--seed", seed, 0)
+    check_range("passes", 1 if passes is None else passes, 1)
+    check_range("seed", seed, 0)
     kinds = context_kinds(contexts)
     table = count(
         corpus, contexts=kinds, min_count=min_count, threads=threads, memory=memory, **counting
@@ -148,7 +148,7 @@ def induce_brown(
         refine: Passes that move each word to its best class, before the tree is built.
     """
     _check_options(k, min_bigram)
-    check_range("--refine", refine, 0)
+    check_range("refine", refine, 0)
     table = count(corpus, min_count=min_count, memory=memory, **counting)
     if min_bigram > 1:
         cells = without_rare(table.bigrams, min_bigram)

@@ -9,6 +9,7 @@ import numpy as np
 from spacy_wordclasses.classes.base import normalize
 from spacy_wordclasses.counting.tally import Tally, count_pairs
 from spacy_wordclasses.counting.tokenizing import blank
+from spacy_wordclasses.features.batches import token_batches
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.formats.documents import as_doc, read_docs
@@ -17,7 +18,6 @@ from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.arrays import KeyIndex, owners_of
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import progress_bar
-from spacy_wordclasses.tasks.component import token_batches
 
 
 def template_extractor(templates: list[str]) -> Extractor:
@@ -67,6 +67,6 @@ def add_template_contexts(
         cells = tally.sum(np.arange(len(table.words)), positions(order, len(labels)))
         if cells is None:
             raise WordClassesError(
-                f"The contexts {template!r} do not fit in memory. Raise --min-count."
+                f"The contexts {template!r} do not fit in memory. Raise `min_count`."
             )
         table.contexts[template] = Contexts([labels[i] for i in order.tolist()], cells)

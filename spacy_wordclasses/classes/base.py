@@ -2,9 +2,10 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,6 +20,7 @@ from spacy_wordclasses.storage.archive import (
 )
 from spacy_wordclasses.storage.outputs import PathLike, write_bytes
 from spacy_wordclasses.support import limits
+from spacy_wordclasses.support.errors import WordClassesError
 
 SIDES = ("left", "right")
 UNKNOWN = -1
@@ -37,6 +39,27 @@ def look_up(index: dict[str, int], word: str) -> int:
             if spelling in index:
                 return index[spelling]
     return UNKNOWN if row is None else row
+
+
+def neighbours(is_word: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each token, the position of the nearest word on its left, and on its right.
+
+    Sequences are tokens offsets[s] to offsets[s + 1]. Beyond a sequence the position is -1.
+    """
+    tokens, words = np.arange(len(is_word)), np.append(np.flatnonzero(is_word), -1)
+    left = words[np.searchsorted(words[:-1], tokens) - 1]
+    right = words[np.searchsorted(words[:-1], tokens, "right")]
+    sequences = np.searchsorted(offsets, tokens, "right")
+    left[left < offsets[sequences - 1]] = -1
+    right[right >= offsets[sequences]] = -1
+    return left, right
+
+
+def rows_in_context(rows: np.ndarray, is_word: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """3 x tokens: the rows of each token's left neighbour, of itself, and of its right one."""
+    left, right = neighbours(is_word, offsets)
+    padded = np.append(rows, UNKNOWN)
+    return np.stack([padded[left], rows, padded[right]])
 
 
 def top_classes(probs: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -58,9 +81,18 @@ class WordClasses(ABC):
         words: The vocabulary in row order.
         counts: How often each word was seen.
         lang: The language whose tokenizer made the words; None if the text came as tokens.
+        paths: Each class's bit string from the root, if the classes form a tree.
+        context_kinds: The `contexts` that the classes were induced from.
+        context_names: The contexts of each kind, if the model keeps them.
+        skipped: The commonest words, if topical contexts passed over them.
     """
 
     kind: ClassVar[str]
+    title: ClassVar[str]
+    paths: Sequence[str] = ()
+    context_kinds: Sequence[str] = ("neighbours",)
+    context_names: Mapping[str, list[str]] = MappingProxyType({})
+    skipped: Sequence[str] = ()
 
     def __init__(
         self,
@@ -110,6 +142,24 @@ class WordClasses(ABC):
                 rows[missed] = self.rows([change(words[i]) for i in missed.tolist()])
         return rows
 
+    def path(self, word: str) -> str:
+        """The bit string of the word's class; "" if the word is unknown."""
+        self.require_paths()
+        row = self.row(word)
+        return "" if row == UNKNOWN else self.paths[self.classes[row]]
+
+    def require_paths(self) -> None:
+        if not self.paths:
+            raise WordClassesError(f"{self.title} classes have no paths. Only Brown classes do.")
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        """Each word's likeliest class."""
+        return self.word_table.argmax(axis=1)
+
+    def classes_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.where(rows < 0, UNKNOWN, self.classes[rows])
+
     @property
     @abstractmethod
     def word_table(self) -> csr_array:
@@ -137,7 +187,19 @@ class WordClasses(ABC):
         """For each class, its `n` commonest contexts of each kind."""
 
     @abstractmethod
-    def _fill(self, archive: Archive) -> None: ...
+    def likeness(self, row: int) -> np.ndarray:
+        """How like the word in `row` each word is. Only the order has a meaning."""
+
+    @abstractmethod
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        """Known words as points, for tools that take word vectors."""
+
+    @abstractmethod
+    def _to_archive(self, archive: Archive) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def from_archive(cls, archive: Archive) -> "WordClasses": ...
 
     def _evidence(
         self, left: np.ndarray, right: np.ndarray, blur: np.ndarray | None = None
@@ -157,7 +219,7 @@ class WordClasses(ABC):
         meta = {"words": self.words, "n_classes": self.n_classes}
         archive = Archive(self.kind, meta | {"lang": self.lang, "origin": self._origin})
         archive.arrays["counts"] = smallest(self.counts)
-        self._fill(archive)
+        self._to_archive(archive)
         return archive.to_bytes()
 
     @staticmethod

@@ -1,12 +1,15 @@
 """Hard, hierarchical word classes."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.classes.base import SIDES, UNKNOWN, WordClasses
+from spacy_wordclasses.classes.base import SIDES, WordClasses
 from spacy_wordclasses.storage.archive import Archive, require, smallest, within
 from spacy_wordclasses.support.tables import column_tops, dense_rows, membership, to_probs
 
@@ -42,14 +45,14 @@ class BrownClasses(WordClasses):
         True
     """
 
-    kind = "brown"
+    kind, title = "brown", "Brown"
 
     def __init__(
         self,
         words: list[str],
         counts: np.ndarray,
         classes: np.ndarray,
-        paths: list[str],
+        paths: Sequence[str],
         bigrams: csr_array,
         **shared: Any,
     ) -> None:
@@ -59,14 +62,6 @@ class BrownClasses(WordClasses):
         self.classes = classes.astype(np.int64)
         self.paths = paths
         self.bigrams = bigrams.astype(np.int64)
-
-    def path(self, word: str) -> str:
-        """The bit string of the word's class; "" if the word is unknown."""
-        row = self.row(word)
-        return "" if row == UNKNOWN else self.paths[self.classes[row]]
-
-    def classes_of(self, rows: np.ndarray) -> np.ndarray:
-        return np.where(rows < 0, UNKNOWN, self.classes[rows])
 
     @cached_property
     def word_table(self) -> csr_array:
@@ -115,7 +110,22 @@ class BrownClasses(WordClasses):
             for both in zip(*tops, strict=True)
         ]
 
-    def _fill(self, archive: Archive) -> None:
+    def likeness(self, row: int) -> np.ndarray:
+        """The length of the path that two words share."""
+        own = self.paths[self.classes[row]]
+        shared = [sum(takewhile(bool, map(eq, own, path))) for path in self.paths]
+        return np.array(shared)[self.classes]
+
+    @cached_property
+    def _path_signs(self) -> np.ndarray:
+        depth, signs = max(map(len, self.paths)), {"0": -1, "1": 1, " ": 0}
+        return np.array([[signs[bit] for bit in path.ljust(depth)] for path in self.paths])
+
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        """The path's bits as -1 and 1, padded with 0."""
+        return self._path_signs[self.classes[rows]]
+
+    def _to_archive(self, archive: Archive) -> None:
         archive.meta["paths"] = self.paths
         archive.arrays["classes"] = smallest(self.classes)
         archive.put_sparse("bigrams", self.bigrams, smallest(self.bigrams.data))

@@ -1,5 +1,6 @@
 """Soft word classes."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -38,6 +39,7 @@ def _encode(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _decoded(layout: csr_array, codes: np.ndarray, large: np.ndarray) -> csr_array:
     counts = _LEVELS.take(codes)
+    require((codes == _LARGE).sum() == len(large), "large counts")
     counts[codes == _LARGE] = large
     return csr_array((counts, layout.indices, layout.indptr), shape=layout.shape)
 
@@ -56,33 +58,35 @@ class LDAClasses(WordClasses):
         context_names: The contexts in row order, grouped by kind: "left", "right", "topical" or
             a feature template.
         weighting: How counts were weighted in induction, "log" or "raw".
-        skipped: The commonest words, which topical contexts pass over.
 
     Example:
         >>> lda = spacy_wordclasses.load("en-lda")
         >>> lda.theta[lda.row("Monday")].argmax()
     """
 
-    kind = "lda"
+    kind, title = "lda", "LDA"
 
     def __init__(
         self,
         words: list[str],
         counts: np.ndarray,
         word_classes: csr_array,
-        context_names: dict[str, list[str]],
+        context_names: Mapping[str, list[str]],
         context_classes: csr_array,
         *,
         alpha: float,
         beta: float,
         weighting: str,
-        skipped: list[str],
+        skipped: Sequence[str],
         **shared: Any,
     ) -> None:
         super().__init__(words, counts, word_classes.shape[1], **shared)
         require(0 < alpha < 1e6 and 0 < beta < 1e6, "priors")
         self.word_classes = word_classes
         self.context_names = context_names
+        self.context_kinds = [
+            "neighbours" if kind == "left" else kind for kind in context_names if kind != "right"
+        ]
         self.context_classes = context_classes
         self.alpha, self.beta, self.weighting, self.skipped = alpha, beta, weighting, skipped
 
@@ -94,17 +98,20 @@ class LDAClasses(WordClasses):
     @cached_property
     def theta(self) -> np.ndarray:
         """Words x K: P(class | word)."""
-        return to_probs(self._dense(self.word_classes) + np.float32(self.alpha))
+        return self.word_probs(self._all_rows(self.word_classes))
 
     @cached_property
     def phi(self) -> np.ndarray:
         """Contexts x K: P(context | class)."""
-        return (self._dense(self.context_classes) + np.float32(self.beta)) / self.class_totals
+        return self.phi_rows(self._all_rows(self.context_classes))
 
-    def _dense(self, table: csr_array) -> np.ndarray:
+    def phi_rows(self, rows: np.ndarray) -> np.ndarray:
+        return (dense_rows(self.context_classes, rows) + np.float32(self.beta)) / self.class_totals
+
+    def _all_rows(self, table: csr_array) -> np.ndarray:
         needed = 8 * table.shape[0] * self.n_classes
         limits.check_memory("The dense table", needed, limits.memory_bytes(), "Use word_probs().")
-        return table.toarray()
+        return np.arange(table.shape[0])
 
     @cached_property
     def class_totals(self) -> np.ndarray:
@@ -179,7 +186,15 @@ class LDAClasses(WordClasses):
                 entry[kind] = [names[row] for row in rows]
         return found
 
-    def _fill(self, archive: Archive) -> None:
+    def likeness(self, row: int) -> np.ndarray:
+        """The overlap of two words' class distributions."""
+        roots = self.word_table.sqrt()
+        return roots @ roots[[row]].toarray()[0]
+
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        return self.word_probs(rows)
+
+    def _to_archive(self, archive: Archive) -> None:
         # Contexts that are the first words of the vocabulary are stored as their number.
         groups = {
             k: len(v) if v == self.words[: len(v)] else v for k, v in self.context_names.items()
@@ -195,10 +210,11 @@ class LDAClasses(WordClasses):
     def from_archive(cls, archive: Archive) -> "LDAClasses":
         shared, meta = cls._shared_fields(archive), archive.meta
         words = shared["words"]
-        groups = {k: words[:v] if isinstance(v, int) else v for k, v in meta["contexts"].items()}
+        contexts = archive.value("contexts", dict)
+        groups = {k: words[:v] if isinstance(v, int) else v for k, v in contexts.items()}
 
         def table(name: str, rows: int) -> csr_array:
-            codes = archive.sparse(name, (rows, meta["n_classes"]))
+            codes = archive.sparse(name, (rows, archive.value("n_classes", int)))
             require(within(large := archive.arrays[f"{name}.large"], 1e30), name)
             return _decoded(codes, codes.data, large)
 

@@ -1,32 +1,37 @@
 """Opening saved and bundled classes."""
 
 from pathlib import Path
+from weakref import WeakValueDictionary
 
+from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.lda import LDAClasses
-from spacy_wordclasses.storage.archive import opened, read_bytes
+from spacy_wordclasses.storage.archive import fingerprint, opened, read_bytes
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError
 
-Model = LDAClasses | BrownClasses
-
 BUNDLED = ("en-lda", "en-brown", "en-topical")
-_KINDS: dict[str, type[Model]] = {"lda": LDAClasses, "brown": BrownClasses}
+_KINDS: dict[str, type[WordClasses]] = {"lda": LDAClasses, "brown": BrownClasses}
+_OPEN: WeakValueDictionary[str, WordClasses] = WeakValueDictionary()
 
 
-def from_bytes(data: bytes, source: object = "The model") -> Model:
-    with opened(data, source, _KINDS) as archive:
-        model = _KINDS[archive.kind].from_archive(archive)
-    model._bytes = data
+def from_bytes(data: bytes, source: object = "The model") -> WordClasses:
+    """A model never changes, so one that is already open is shared."""
+    model = _OPEN.get(fingerprint(data))
+    if model is None or model.to_bytes() != data:
+        with opened(data, source, _KINDS) as archive:
+            model = _KINDS[archive.kind].from_archive(archive)
+        model._bytes = data
+        _OPEN[model.fingerprint] = model
     return model
 
 
-def load(model: PathLike | Model) -> Model:
+def load(model: PathLike | WordClasses) -> WordClasses:
     """Open a model file, or the bundled "en-lda", "en-brown" or "en-topical".
 
     A file of your own with one of those names needs a folder in its path: "./en-lda".
     """
-    if isinstance(model, Model):
+    if isinstance(model, WordClasses):
         return model
     path = Path(__file__).parent / "bundled" / str(model) if model in BUNDLED else Path(model)
     if not path.exists():

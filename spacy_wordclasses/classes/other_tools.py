@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.classes.base import normalize, top_classes
+from spacy_wordclasses.classes.base import WordClasses, normalize, top_classes
 from spacy_wordclasses.classes.brown import BrownClasses
-from spacy_wordclasses.classes.loading import Model, load
+from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.storage.delimited import cell_splitter
 from spacy_wordclasses.storage.inputs import read_lines
 from spacy_wordclasses.storage.outputs import PathLike, check_output, starts_with, write_text
@@ -90,68 +90,61 @@ def import_classes(path: PathLike) -> BrownClasses:
     )
 
 
-def _paths(model: Model) -> Iterator[str]:
-    if not isinstance(model, BrownClasses):
-        raise WordClassesError("LDA classes have no paths. Export them as tsv or word2vec.")
+def _paths(model: WordClasses) -> Iterator[str]:
+    model.require_paths()
     for row in np.argsort(model.classes, kind="stable").tolist():
         word = model.words[row].replace("\t", " ")
         yield f"{model.paths[model.classes[row]]}\t{word}\t{model.counts[row]}\n"
 
 
-def _tsv(model: Model) -> Iterator[str]:
-    is_brown = isinstance(model, BrownClasses)
-    yield "\t".join([*_TSV_HEADER, "path" if is_brown else "probabilities"]) + "\n"
+def _tsv(model: WordClasses) -> Iterator[str]:
+    yield "\t".join([*_TSV_HEADER, "path" if model.paths else "probabilities"]) + "\n"
     rows = np.arange(len(model.words))
     for part in in_parts(len(rows), model.n_classes):
         text = io.StringIO()
         writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-        best, probs = top_classes(model.word_probs(rows[part]), 1 if is_brown else _TSV_CLASSES)
+        best, probs = top_classes(model.word_probs(rows[part]), 1 if model.paths else _TSV_CLASSES)
         for row, classes, shares in zip(
             rows[part].tolist(), best.tolist(), probs.tolist(), strict=True
         ):
             word = model.words[row].replace("\t", " ")
             detail = " ".join(f"{c}:{p:.3f}" for c, p in zip(classes, shares, strict=True))
-            detail = model.paths[classes[0]] if isinstance(model, BrownClasses) else detail
+            detail = model.paths[classes[0]] if model.paths else detail
             writer.writerow(
                 ["'" * bool(_FORMULA.match(word)) + word, classes[0], model.counts[row], detail]
             )
         yield text.getvalue()
 
 
-def _vectors(model: Model) -> Iterator[str]:
-    """LDA: P(class | word). Brown: the path's bits as -1 and 1, padded with 0."""
-    if isinstance(model, BrownClasses):
-        depth = max(map(len, model.paths))
-        signs = {"0": "-1", "1": "1", " ": "0"}
-        vectors = [" ".join(map(signs.__getitem__, path.ljust(depth))) for path in model.paths]
-        yield from map(vectors.__getitem__, model.classes.tolist())
-        return
-    rows = np.arange(len(model.words))
-    numbers = np.array([f"{n / 1e5:.5f}".rstrip("0").rstrip(".") for n in range(10**5 + 1)], object)
+def _vectors(model: WordClasses) -> Iterator[str]:
+    """Each word's vector, to five decimals. Spelling every value once is much the fastest."""
+    rows, unit = np.arange(len(model.words)), 10**5
+    spelled = np.array([f"{n / unit:.5f}".rstrip("0").rstrip(".") for n in range(unit + 1)], object)
+    spelled = np.append(spelled, "-" + spelled[:0:-1])
     for part in in_parts(len(rows), model.n_classes):
-        rounded = np.rint(model.word_probs(rows[part]) * 1e5).astype(np.int64)
-        yield from map(" ".join, numbers[rounded].tolist())
+        rounded = np.rint(model.vectors(rows[part]) * unit).astype(np.int64)
+        yield from map(" ".join, spelled[rounded].tolist())
 
 
-def _word2vec(model: Model) -> Iterator[str]:
+def _word2vec(model: WordClasses) -> Iterator[str]:
     """The format parts its fields by spaces, so a space in a word becomes "_"."""
     names = [re.sub(r"\s", "_", word) for word in model.words]
     firsts = {name: row for row, name in reversed(list(enumerate(names)))}
-    yield f"{len(firsts)} {next(_vectors(model)).count(' ') + 1}\n"
+    yield f"{len(firsts)} {model.vectors(np.arange(1)).shape[1]}\n"
     for row, (name, vector) in enumerate(zip(names, _vectors(model), strict=True)):
         if firsts[name] == row:
             yield f"{name} {vector}\n"
 
 
 # Each format's writer, and how a file of it begins.
-FORMATS: dict[str, tuple[Callable[[Model], Iterator[str]], bytes]] = {
+FORMATS: dict[str, tuple[Callable[[WordClasses], Iterator[str]], bytes]] = {
     "paths": (_paths, rb"[01]+\t[^\t\n]+\t\d+\n"),
     "tsv": (_tsv, rb"word\tclass\tcount\t"),
     "word2vec": (_word2vec, rb"\d+ \d+\n\S+ -?\d"),
 }
 
 
-def export_classes(model: PathLike | Model, path: PathLike, *, format: str) -> None:
+def export_classes(model: PathLike | WordClasses, path: PathLike, *, format: str) -> None:
     """Write "paths" as `wcluster` does, "tsv", or "word2vec" text."""
     check_choice("format", format, FORMATS)
     write, beginning = FORMATS[format]

@@ -1,5 +1,7 @@
 """The `wordclasses` command."""
 
+from typing import Any
+
 import typer
 
 from spacy_wordclasses.cli import induction, models, tasks
@@ -17,4 +19,11 @@ for command in (*induction.COMMANDS, *models.COMMANDS, *tasks.COMMANDS):
 
 
 def main() -> None:
-    run_reporting(lambda: app(prog_name="wordclasses"))
+    group: Any = typer.main.get_command(app)
+    options = {
+        parameter.name.rstrip("_"): parameter.opts[0]
+        for command in group.commands.values()
+        for parameter in command.params
+        if parameter.param_type_name == "option"
+    }
+    run_reporting(lambda: group(prog_name="wordclasses"), options)

@@ -1,6 +1,6 @@
-"""Commands that read a corpus and write counts or classes."""
+"""Commands that read a corpus and write counts or classes. Each checks its output first."""
 
-from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -23,7 +23,18 @@ def count(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Count words and contexts once, for any number of inductions. Merges count tables."""
-    _write(api.count, "counts", locals() | {"contexts": contexts or "neighbours"})
+    check_archive_output(output, "counts")
+    table = api.count(
+        corpus,
+        contexts=contexts or "neighbours",
+        min_count=min_count,
+        lang=lang,
+        pretokenized=pretokenized,
+        threads=threads,
+        memory=memory,
+        scheduler=scheduler,
+    )
+    _save(table, output)
 
 
 def lda(
@@ -45,9 +56,24 @@ def lda(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Induce soft classes. A long run that is interrupted resumes when it is run again."""
-    arguments = locals() | {"contexts": contexts or "neighbours"}
-    checkpoint = output.with_name(f".{output.name}.checkpoint")
-    _write(api.induce_lda, "lda", arguments | {"checkpoint": checkpoint})
+    check_archive_output(output, "lda")
+    model = api.induce_lda(
+        corpus,
+        k=k,
+        min_count=min_count,
+        seed=seed,
+        passes=passes,
+        weighting=weighting,
+        min_bigram=min_bigram,
+        contexts=contexts or "neighbours",
+        checkpoint=output.with_name(f".{output.name}.checkpoint"),
+        lang=lang,
+        pretokenized=pretokenized,
+        threads=threads,
+        memory=memory,
+        scheduler=scheduler,
+    )
+    _save(model, output)
 
 
 def brown(
@@ -65,8 +91,20 @@ def brown(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Induce hard classes in a hierarchy."""
-    del seed
-    _write(api.induce_brown, "brown", locals())
+    check_archive_output(output, "brown")
+    model = api.induce_brown(
+        corpus,
+        k=k,
+        min_count=min_count,
+        min_bigram=min_bigram,
+        refine=refine,
+        lang=lang,
+        pretokenized=pretokenized,
+        threads=threads,
+        memory=memory,
+        scheduler=scheduler,
+    )
+    _save(model, output)
 
 
 def extend(
@@ -81,15 +119,22 @@ def extend(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Add a corpus's new words to existing classes, which keep their ids."""
-    arguments = locals() | {"model": api.load(model)}
-    _write(api.extend, arguments["model"].kind, arguments)
+    known = api.load(model)
+    check_archive_output(output, known.kind)
+    extended = api.extend(
+        known,
+        corpus,
+        min_count=min_count,
+        lang=lang,
+        pretokenized=pretokenized,
+        threads=threads,
+        memory=memory,
+        scheduler=scheduler,
+    )
+    _save(extended, output)
 
 
-def _write(job: Callable[..., Any], kind: str, arguments: dict[str, Any]) -> None:
-    """Check the output first, so that no work is done in vain."""
-    output = arguments["output"]
-    check_archive_output(output, kind)
-    result = job(**{name: value for name, value in arguments.items() if name != "output"})
+def _save(result: Any, output: Path) -> None:
     result.save(output)
     log.info(f"Wrote {output}: {result.size}.")
 

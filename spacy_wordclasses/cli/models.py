@@ -1,9 +1,9 @@
 """Commands that show, judge and exchange classes."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
+import srsly
 from typer import Argument, Option
 
 import spacy_wordclasses as api
@@ -43,7 +43,7 @@ def evaluate(
     """Judge classes on held-out text, and against the tags of CoNLL-U files."""
     scores = api.evaluate(model, corpus, lang=lang, pretokenized=pretokenized, threads=threads)
     if as_json:
-        print(json.dumps(scores))
+        print(srsly.json_dumps(scores))
         return
     for name, value in scores.items():
         shown = "-" if value is None else f"{value:.4f}" if isinstance(value, float) else value

@@ -1,6 +1,6 @@
 """From a stream of word ids to a count table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from spacy_wordclasses.counting.tally import (
     BREAK,
-    TOPICAL_REACH,
+    TOPICAL_WINDOW,
     Spool,
     Tally,
     count_bigrams,
@@ -33,7 +33,7 @@ _SKIPPED, _CONTEXTS = 150, 20_000
 class TopicalWords(NamedTuple):
     """The commonest words, which are passed over, and the next ones, which are the contexts."""
 
-    skipped: list[str]
+    skipped: Sequence[str]
     contexts: list[str]
 
     @classmethod
@@ -53,7 +53,7 @@ def chosen_min_count(tokens: int) -> int:
     least, usual = suitable_min_count(tokens), suitable_min_count(FULL_SIZE)
     if tokens and least < usual:
         log.warning(
-            f"The corpus has {tokens:,} tokens, so --min-count is {least} rather than {usual}."
+            f"The corpus has {tokens:,} tokens, so `min_count` is {least} rather than {usual}."
         )
     return least
 
@@ -132,7 +132,7 @@ def _tally_topical(
                 bar.update(int((ids != BREAK).sum()))
                 yield ids[stays[ids]]
 
-        blocks = with_history(remaining(), TOPICAL_REACH)
+        blocks = with_history(remaining(), TOPICAL_WINDOW)
         for part in ordered_map(pool, partial(count_topical, columns=columns), blocks, threads):
             tally.add(part)
     return tally

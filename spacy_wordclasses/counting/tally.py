@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from spacy_wordclasses.induction.counts import count_type, moved
 
 BREAK = -1  # in a stream of word ids: the end of a line
-TOPICAL_REACH = 4
+TOPICAL_WINDOW = 4
 _CELL_BYTES = 8
 
 
@@ -48,11 +48,11 @@ def count_pairs(rows: np.ndarray, columns: np.ndarray) -> csr_array:
     return csr_array((counts, keys.astype(np.int32), offsets), shape=shape)
 
 
-def with_history(blocks: Iterable[np.ndarray], reach: int) -> Iterator[np.ndarray]:
-    """Each block after the last `reach` ids before it, so that no pair is lost at a cut."""
-    ids = np.full(reach, BREAK, np.int32)
+def with_history(blocks: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
+    """Each block after the last `length` ids before it, so that no pair is lost at a cut."""
+    ids = np.full(length, BREAK, np.int32)
     for block in blocks:
-        ids = np.concatenate([ids[-reach:], block])
+        ids = np.concatenate([ids[-length:], block])
         yield ids
 
 
@@ -62,14 +62,14 @@ def count_bigrams(ids: np.ndarray) -> csr_array:
 
 
 def count_topical(ids: np.ndarray, columns: np.ndarray) -> csr_array:
-    """Words against the words up to TOPICAL_REACH away in their line, as numbered by `columns`.
+    """Words against the words up to TOPICAL_WINDOW away in their line, as numbered by `columns`.
 
     `ids` begins with that many ids of history. `columns[BREAK]` is -1, as for any non-context.
     """
     lines, contexts = np.cumsum(ids == BREAK, dtype=np.int32), columns[ids]
-    later, rows, found = slice(TOPICAL_REACH, None), [], []
-    for distance in range(1, TOPICAL_REACH + 1):
-        earlier = slice(TOPICAL_REACH - distance, -distance)
+    later, rows, found = slice(TOPICAL_WINDOW, None), [], []
+    for distance in range(1, TOPICAL_WINDOW + 1):
+        earlier = slice(TOPICAL_WINDOW - distance, -distance)
         together = (lines[earlier] == lines[later]) & (ids[earlier] != BREAK)
         for word, context in ((earlier, later), (later, earlier)):
             kept = together & (contexts[context] >= 0)

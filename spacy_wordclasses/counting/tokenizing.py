@@ -8,6 +8,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from functools import cache
 from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 _PIECE_CHARS = 10_000  # Sudachi, for Japanese, refuses more than 49,149 bytes
+_REMEMBERED_STRINGS = 30_000
+# Leaving a memory zone frees the strings of every thread, so one at a time uses the tokenizers.
+# They hold the GIL anyway.
+_IN_USE = threading.RLock()
 
 
 class Tokenized(NamedTuple):
@@ -52,9 +57,16 @@ def _tokenizer(lang: str) -> Any:
 def word_lists(lang: str, items: Iterable[Any]) -> Iterator[list[str]]:
     """The tokens of each text, token list or Doc."""
     for item in items:
-        yield [
-            str(token) for token in (_tokenizer(lang)(str(item)) if isinstance(item, str) else item)
-        ]
+        yield _words(lang, str(item)) if isinstance(item, str) else list(map(str, item))
+
+
+def _words(lang: str, text: str) -> list[str]:
+    """The tokenizer remembers the first words that it meets, for speed, and no later ones."""
+    with _IN_USE:
+        tokenizer = _tokenizer(lang)
+        is_full = len(tokenizer.vocab.strings) > _REMEMBERED_STRINGS
+        with tokenizer.vocab.memory_zone() if is_full else nullcontext():
+            return [token.text for token in tokenizer(text)]
 
 
 def splits_on_spaces(lang: str) -> bool:
@@ -79,9 +91,9 @@ def seams(lang: str) -> set[tuple[str, str]]:
     patterns = {rule: [token.text for token in plain(rule)] for rule in full.rules or {}}
     starts, ends = defaultdict(set), defaultdict(set)
     for rule, pattern in patterns.items():
-        tokens = full(rule)
-        starts[pattern[0]].add(tokens[0].text)
-        ends[pattern[-1]].add(tokens[-1].text)
+        words = _words(lang, rule)
+        starts[pattern[0]].add(words[0])
+        ends[pattern[-1]].add(words[-1])
     inner = {pair for pattern in patterns.values() for pair in pairwise(pattern)}
     return {pair for a, b in inner for pair in product(ends[a] | {a}, starts[b] | {b})}
 
@@ -101,7 +113,7 @@ def tokenize(lang: str, chunks: bytes) -> Tokenized:
     """Tokenize each line of `chunks` by itself. Whitespace tokens are left out."""
     tokenizer, text = _tokenizer(lang), chunks.decode()
     strings = tokenizer.vocab.strings
-    with tokenizer.vocab.memory_zone():
+    with _IN_USE, tokenizer.vocab.memory_zone():
         if splits_on_spaces(lang):
             orths = tokenizer(text).to_array("ORTH")
         else:

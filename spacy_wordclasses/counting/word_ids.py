@@ -110,7 +110,7 @@ class WordStream:
             yield from map(self._finish, delayed(map(self._start, blocks), 2 * self._threads))
         except BrokenExecutor as error:
             raise WordClassesError(
-                "A tokenizer process died, perhaps for lack of memory. Try fewer --threads."
+                "A tokenizer process died, perhaps for lack of memory. Try fewer `threads`."
             ) from error
         finally:
             self._chunks.clear()
@@ -196,5 +196,5 @@ def _check_lengths(block: Block, spans: np.ndarray) -> None:
             block.source,
             block.first_line + block.data.count(b"\n", 0, long[0, 0]),
             f"over {limits.MAX_TOKEN_BYTES:,} bytes have no space between them. If the language"
-            " is written without spaces, name it with --lang.",
+            " is written without spaces, name it with `lang`.",
         )

@@ -6,18 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from spacy_wordclasses.annotation.rankings import view_probs
-from spacy_wordclasses.classes.base import UNKNOWN, top_classes
-from spacy_wordclasses.classes.brown import BrownClasses
-from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.classes.base import UNKNOWN, WordClasses, rows_in_context, top_classes
 from spacy_wordclasses.features.nodes import Node
 from spacy_wordclasses.features.predicates import Predicate, WordColumn, Words
 from spacy_wordclasses.features.scope import EDGE, Scope, Sites
 from spacy_wordclasses.features.values import Fired, key_of, take
 from spacy_wordclasses.support.arrays import offsets_of
-from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.tables import in_parts
 
-CASINGS: dict[str, Callable[[Model, Words], np.ndarray]] = {
+CASINGS: dict[str, Callable[[WordClasses, Words], np.ndarray]] = {
     "exact": lambda model, words: model.rows(words.written),
     "lower": lambda model, words: model.rows(list(map(str.lower, words.written))),
     "title": lambda model, words: model.rows(list(map(str.capitalize, words.written))),
@@ -33,7 +30,7 @@ class Row(WordColumn):
     casing: str
     outside = 0
 
-    def read(self, words: Words, models: dict[str, Model]) -> Iterable[int]:
+    def read(self, words: Words, models: dict[str, WordClasses]) -> Iterable[int]:
         return (CASINGS[self.casing](models[self.prefix], words) + 1).tolist()
 
     def of(self, scope: Scope) -> np.ndarray:
@@ -69,10 +66,8 @@ class Ranked(Predicate):
 
     def keys(self, scope: Scope) -> np.ndarray:
         model, rows = scope.models[self.row.prefix], self.row.of(scope)[:-1]
-        left, right = np.roll(rows, 1), np.roll(rows, -1)
-        edges = scope.tokens.doc_offsets
-        left[edges[:-1][edges[:-1] < len(rows)]] = right[edges[1:][edges[1:] > 0] - 1] = UNKNOWN
-        cases, spread = np.stack([left, rows, right]), np.arange(len(rows))
+        cases = rows_in_context(rows, np.ones(len(rows), bool), scope.tokens.doc_offsets)
+        spread = np.arange(len(rows))
         if self.view != "context":  # one word decides, so each is ranked once
             words = cases[("left", "word", "right").index(self.view)]
             distinct, spread = np.unique(words, return_inverse=True)
@@ -94,8 +89,7 @@ class Path(Predicate):
 
     def keys(self, scope: Scope) -> np.ndarray:
         model = scope.models[self.row.prefix]
-        if not isinstance(model, BrownClasses):
-            raise WordClassesError(f"{self.row.prefix}_path needs Brown classes, and has LDA ones.")
+        model.require_paths()
         keys = _label_keys(scope, self, lambda: [*(path[: self.bits] for path in model.paths), ""])
         return np.append(keys[model.classes_of(self.row.of(scope)[:-1])], scope.key(EDGE))
 

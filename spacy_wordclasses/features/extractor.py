@@ -1,6 +1,6 @@
 """A list of templates, applied to batches of examples."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from struct import Struct
 from typing import Any, NamedTuple
@@ -9,12 +9,18 @@ import numpy as np
 from spacy.tokens import Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings
-from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.features.class_predicates import Ranked, Row
 from spacy_wordclasses.features.nodes import At, Node
 from spacy_wordclasses.features.parser import parse
 from spacy_wordclasses.features.positions import GRAPH_STEPS
-from spacy_wordclasses.features.predicates import Annotation, WordColumn, Words
+from spacy_wordclasses.features.predicates import (
+    ANNOTATIONS,
+    Annotation,
+    Registered,
+    WordColumn,
+    Words,
+)
 from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import Fired, append_known, key_of, salted
@@ -45,28 +51,42 @@ class Template(NamedTuple):
         return {node.prefix for node in self.root.walk() if isinstance(node, Row)}
 
     @property
-    def needs(self) -> set[str]:
-        """The attributes that a Doc must have."""
-        needs = set()
+    def attributes(self) -> set[str]:
+        """The attributes that it names, of those that components set."""
+        named = set()
         for node in self.root.walk():
             if isinstance(node, Annotation):
-                needs.add(node.attribute)
+                named.add(node.attribute)
             if isinstance(node, At) and any(step.name in GRAPH_STEPS for step in node.steps):
-                needs.add("DEP")
-        return needs & _NEEDS.keys()
+                named.add("DEP")
+        return named
+
+    @property
+    def needs(self) -> set[str]:
+        """The attributes that a Doc must have."""
+        return self.attributes & _NEEDS.keys()
+
+    @property
+    def reads(self) -> set[str]:
+        """The attributes that its features may depend on. A user's predicate may read any."""
+        if any(isinstance(node, Registered) for node in self.root.walk()):
+            return set(ANNOTATIONS.values())
+        return self.attributes
 
 
 class _Words(dict[int, bytes]):
     """Each word's columns, packed. Keys are hashes of text, so they outlive a memory zone."""
 
-    def __init__(self, columns: list[WordColumn], models: dict[str, Model]) -> None:
-        self.models = models
+    def __init__(self, columns: list[WordColumn], source: list[str]) -> None:
+        self.source = source  # the fingerprints of the classes, which it must not keep alive
         self.lasting: dict[Any, Any] = {}
         self._columns = columns
         self._pack = Struct(f"{len(columns)}Q").pack
         self._outside = self._pack(*(column.outside for column in columns))
 
-    def columns(self, tokens: Tokens) -> dict[WordColumn, np.ndarray]:
+    def columns(
+        self, tokens: Tokens, models: dict[str, WordClasses]
+    ) -> dict[WordColumn, np.ndarray]:
         if not self._columns:
             return {}
         orths = tokens.orths.tolist()
@@ -74,7 +94,7 @@ class _Words(dict[int, bytes]):
         if None in packed:
             new = {orth: i for i, orth in enumerate(orths) if packed[i] is None}
             words = Words.of(tokens.texts(list(new.values())))
-            values = (column.read(words, self.models) for column in self._columns)
+            values = (column.read(words, models) for column in self._columns)
             added = dict(zip(new, map(self._pack, *values), strict=True))
             packed = list(map(added.get, orths, packed))
             if len(self) > REMEMBERED_WORDS:
@@ -107,9 +127,6 @@ class Extractor:
                     " neighbours, so it could see the word to be predicted. Use _rank instead."
                 )
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_words": None}
-
     @property
     def texts(self) -> list[str]:
         return [template.text for template in self.templates]
@@ -118,9 +135,21 @@ class Extractor:
     def prefixes(self) -> set[str]:
         return {prefix for template in self.templates for prefix in template.prefixes}
 
-    def using(self, prefixes: Collection[str]) -> "Extractor":
-        """Without the templates that read other annotators than these."""
-        kept = [t.text for t in self.templates if t.prefixes.issubset(prefixes)]
+    @cached_property
+    def reads(self) -> set[str]:
+        return {attribute for template in self.templates for attribute in template.reads}
+
+    @cached_property
+    def over_text(self) -> "Extractor":
+        """The templates whose features depend on the tokens alone."""
+        return self.where(lambda template: not template.reads)
+
+    @cached_property
+    def over_annotation(self) -> "Extractor":
+        return self.where(lambda template: bool(template.reads))
+
+    def where(self, wanted: Callable[[Template], bool]) -> "Extractor":
+        kept = [template.text for template in self.templates if wanted(template)]
         return Extractor(kept, slots=self.slots, hide_focus=self.hide_focus)
 
     @cached_property
@@ -133,7 +162,7 @@ class Extractor:
         return np.all([np.ones(len(tokens), bool), *map(tokens.annotated, self.needs)], axis=0)
 
     def scope(
-        self, tokens: Tokens, models: dict[str, Model], focus: np.ndarray | None = None
+        self, tokens: Tokens, models: dict[str, WordClasses], focus: np.ndarray | None = None
     ) -> Scope:
         """A scope with the tokens `focus` as its examples; by default, all."""
         focus = np.arange(len(tokens)) if focus is None else focus
@@ -143,13 +172,13 @@ class Extractor:
                     f"The feature template {text!r} needs {_NEEDS[need]}, and the Doc has none."
                     " Run a component that sets them first, or drop the template."
                 )
-        words = self._words
-        if words is None or words.models != models:
+        words, source = self._words, [model.fingerprint for model in models.values()]
+        if words is None or words.source != source:
             nodes = (node for template in self.templates for node in template.root.walk())
             columns = dict.fromkeys(node for node in nodes if isinstance(node, WordColumn))
-            words = self._words = _Words(list(columns), models)
+            words = self._words = _Words(list(columns), source)
         return Scope(
-            tokens, focus, {}, self.hide_focus, models, words.columns(tokens), words.lasting
+            tokens, focus, {}, self.hide_focus, models, words.columns(tokens, models), words.lasting
         )
 
     def fire(self, scope: Scope) -> list[Fired]:
@@ -164,9 +193,8 @@ class Extractor:
 
     def key_rows(self, scope: Scope) -> Ragged:
         """Each example's keys, for a learner that hashes them and takes no values."""
-        blocks = self.fire(scope)
-        index = KeyIndex(np.concatenate([np.empty(0, np.uint64), *self._salted(blocks)]))
-        rows = self._rows(blocks, len(scope.focus), index, 0)
+        index = KeyIndex()
+        rows = self.all_rows(scope, index)
         offsets, entries = ranges(rows.starts, rows.ends)
         return Ragged(offsets, index.keys()[rows.ids[entries]])
 
@@ -182,23 +210,12 @@ class Extractor:
             append_known(rows, fired, salt, index.slots)
         return rows
 
-    def training_rows(
-        self, scopes: Iterable[Scope], min_count: int, known: KeyIndex | None = None
-    ) -> tuple[KeyIndex, Rows]:
-        """An index of the features that fire `min_count` times or more, and all the examples.
-
-        Given a `known` index, it is that index with every new feature added.
-        """
-        seen, parts = KeyIndex(None if known is None else known.keys()), []
-        for scope in scopes:
-            blocks = self.fire(scope)
-            for keys in self._salted(blocks):
-                seen.add(keys)
-            parts.append(self._rows(blocks, len(scope.focus), seen, 0))
-        rows = Rows.stacked(parts)
-        return KeyIndex(
-            seen.keys()[rows.keep_frequent(len(seen), min_count if known is None else 0)]
-        ), rows
+    def all_rows(self, scope: Scope, index: KeyIndex) -> Rows:
+        """Each example's features. Those that `index` lacks are added to it."""
+        blocks = self.fire(scope)
+        for keys in self._salted(blocks):
+            index.add(keys)
+        return self._rows(blocks, len(scope.focus), index, 0)
 
     def explain(self, scope: Scope) -> list[str]:
         """The first example's features, as readable strings."""
@@ -210,17 +227,6 @@ class Extractor:
                 if key:
                     lines.append(f"{text} = {names[key]}" + f" ({value:.2f})" * (value != 1))
         return lines
-
-
-def frequent_keys(batches: Iterable[np.ndarray], min_count: int) -> KeyIndex:
-    """An index of the keys that come `min_count` times or more."""
-    seen, counts = KeyIndex(), np.zeros(0, np.int32)
-    for keys in batches:
-        ids = seen.add(keys)
-        if len(seen) > len(counts):
-            counts = np.append(counts, np.zeros(len(seen), np.int32))
-        np.add.at(counts, ids, np.int32(1))
-    return KeyIndex(seen.keys()[counts[: len(seen)] >= min_count])
 
 
 def explain_features(token: Token, templates: Sequence[str]) -> list[str]:

@@ -39,7 +39,7 @@ class At(Node):
     inner: Node
     steps: tuple[Step, ...]
 
-    def reach(self, scope: Scope, sites: Sites) -> Reached:
+    def follow(self, scope: Scope, sites: Sites) -> Reached:
         known = scope.paths if sites is scope.sites else {}
         if (reached := known.get(self.steps)) is None:
             reached = known[self.steps] = follow(scope, sites, self.steps)
@@ -52,7 +52,7 @@ class At(Node):
         return Fired(fired.offsets[reached.offsets], fired.keys, fired.values)
 
     def fire(self, scope: Scope, sites: Sites) -> Fired:
-        return self.gather(scope, self.reach(scope, sites))
+        return self.gather(scope, self.follow(scope, sites))
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Summary(Node):
     bound: float | None
 
     def fire(self, scope: Scope, sites: Sites) -> Fired:
-        reached = self.inner.reach(scope, sites)
+        reached = self.inner.follow(scope, sites)
         fired = self.inner.gather(scope, reached)
         if self.function == "count":
             labels = np.array([scope.key(str(floor)) for floor in _COUNT_FLOORS])

@@ -11,8 +11,7 @@ import numpy as np
 from spacy.tokens import Token
 from spacy.util import registry
 
-from spacy_wordclasses.classes.base import normalize
-from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.classes.base import WordClasses, normalize
 from spacy_wordclasses.features.nodes import Node
 from spacy_wordclasses.features.scope import EDGE, HIDDEN, TRUE, Scope, Sites
 from spacy_wordclasses.features.values import Fired, key_of
@@ -54,7 +53,7 @@ class Words(NamedTuple):
 
 
 def _flag(test: Callable[[str], bool]) -> Callable[[Words], Iterable[str]]:
-    return lambda words: map(TRUE.__mul__, map(test, words.plain))
+    return lambda words: (TRUE if test(word) else "" for word in words.plain)
 
 
 WORD_FUNCTIONS: dict[str, Callable[[Words], Iterable[str]]] = {
@@ -95,7 +94,7 @@ class WordColumn(Node):
     outside: int
 
     @abstractmethod
-    def read(self, words: Words, models: dict[str, Model]) -> Iterable[int]: ...
+    def read(self, words: Words, models: dict[str, WordClasses]) -> Iterable[int]: ...
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ class Spelling(Predicate, WordColumn):
             return map(itemgetter(AFFIXES[self.name](self.size)), words.lower)
         return WORD_FUNCTIONS[self.name](words)
 
-    def read(self, words: Words, models: dict[str, Model]) -> Iterable[int]:
+    def read(self, words: Words, models: dict[str, WordClasses]) -> Iterable[int]:
         return map(key_of, self.values(words))
 
     def keys(self, scope: Scope) -> np.ndarray:

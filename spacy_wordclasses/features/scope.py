@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import key_of
 
@@ -41,7 +41,7 @@ class Scope:
     focus: np.ndarray
     slots: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
     hide_focus: bool = False
-    models: dict[str, Model] = field(default_factory=dict)
+    models: dict[str, WordClasses] = field(default_factory=dict)
     words: dict[Any, np.ndarray] = field(default_factory=dict)
     lasting: dict[Hashable, Any] = field(default_factory=dict)
     names: dict[int, str] | None = None

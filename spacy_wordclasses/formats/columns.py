@@ -85,7 +85,7 @@ def _layout(path: PathLike, rows: list[_Row], tag_column: int | None) -> tuple[i
     fits = [i for i in fits if len(set(columns[i])) > 1] or fits[-1:] or tagged[-1:] or later
     if len(fits) > 1:
         numbers = " or ".join(str(i + 1) for i in fits)
-        cause = f"the tags could be in column {numbers}. Choose with --tag-column."
+        cause = f"the tags could be in column {numbers}. Choose with `tag_column`."
         raise line_error(path, rows[0].line, cause)
     return token, fits[0]
 

@@ -8,11 +8,11 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from spacy_wordclasses.formats.doc_relations import set_relations
 from spacy_wordclasses.storage.inputs import read_lines, read_records
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError, line_error
 
-RELATIONS_KEY = ("._.", "relations", None, None)  # where `doc._.relations` is kept
 SEMEVAL_SENTENCE = re.compile(r"""\s*"?\d+"?[\s,;]+(.*<e[12]>.*?)[\s,;]*""", re.IGNORECASE)
 _MARKER = re.compile(r"<(/?)e([12])>", re.IGNORECASE)
 _LABEL = re.compile(r"([^\s(),]+)\s*\(\s*e([12])\s*[,;]\s*e([12])\s*\)", re.IGNORECASE)
@@ -40,7 +40,7 @@ def _make_doc(
     spans: list[Any] = [doc.char_span(*entity) for entity in entities]
     doc.ents = spans
     if relations is not None:
-        doc.user_data[RELATIONS_KEY] = [  # type: ignore[index]
+        in_tokens = [
             {
                 "head": [spans[head].start, spans[head].end],
                 "tail": [spans[tail].start, spans[tail].end],
@@ -49,6 +49,7 @@ def _make_doc(
             }
             for head, tail, label in relations
         ]
+        set_relations(doc, in_tokens)
     return doc
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from spacy.morphology import Morphology
 from spacy.parts_of_speech import IDS as POS_IDS
-from spacy.tokens import Doc, Span, Token
+from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
 from spacy_wordclasses.formats.conllu import Sentence, read_sentences
@@ -89,20 +90,26 @@ def read_treebank(path: PathLike, vocab: Vocab) -> Iterator[Doc]:
     return (_make_doc(path, vocab, sentence) for sentence in read_sentences(path))
 
 
+def written_starts(doc: Doc, stays_whole: Callable[[str], bool]) -> list[int]:
+    """The first word of each token that `as_written` gives."""
+    merged = (span for span in doc.spans.get(MULTIWORDS, ()) if stays_whole(span.label_))
+    inner = {i for span in merged for i in range(span.start + 1, span.end)}
+    return [i for i in range(len(doc)) if i not in inner]
+
+
 def as_written(doc: Doc, stays_whole: Callable[[str], bool]) -> Doc:
     """The tags and lemmas of `doc`, with the words of a multiword token merged if it `stays_whole`.
 
     "du" gets the first word's POS, tags joined by "_", all the features, and the lemma "de le".
     """
-    merged = {s.start: s for s in doc.spans.get(MULTIWORDS, ()) if stays_whole(s.label_)}
-    if not merged:
+    starts = written_starts(doc, stays_whole)
+    if len(starts) == len(doc):
         return doc
-    groups: list[tuple[str, list[Token]]] = []
-    start = 0
-    while start < len(doc):
-        span = merged.get(start)
-        groups.append((span.label_, list(span)) if span else (doc[start].text, [doc[start]]))
-        start += len(groups[-1][1])
+    forms = {span.start: span.label_ for span in doc.spans[MULTIWORDS]}
+    groups = [
+        (forms[start] if end - start > 1 else doc[start].text, list(doc[start:end]))
+        for start, end in pairwise([*starts, len(doc)])
+    ]
 
     def joined(mark: str, attribute: str) -> list[str]:
         parts = ([getattr(word, attribute) for word in words] for _, words in groups)

@@ -52,13 +52,8 @@ def weighted(counts: csr_array, weighting: str, scale: int = 1) -> csr_array:
     return csr_array((weights, counts.indices, counts.indptr), shape=counts.shape)
 
 
-def kinds_of(model: LDAClasses) -> list[str]:
-    """The `contexts` that the model was induced from."""
-    return ["neighbours" if k == "left" else k for k in model.context_names if k != "right"]
-
-
 def model_cells(model: LDAClasses, table: CountTable) -> csr_array:
     """The table's words x the model's contexts."""
-    contexts, counts = context_cells(table, kinds_of(model))
+    contexts, counts = context_cells(table, model.context_kinds)
     rows = np.concatenate([model.context_rows(kind, names) for kind, names in contexts.items()])
     return csr_array(counts @ membership(rows, model.context_classes.shape[0]))

@@ -159,7 +159,7 @@ class CountTable:
                 table.data = table.data.astype(count_type(int(table.data.sum())))
                 return table
 
-            groups = enumerate(archive.meta["contexts"].items(), 1)
+            groups = enumerate(archive.value("contexts", dict).items(), 1)
             contexts = {kind: Contexts(names, cells(i, names)) for i, (kind, names) in groups}
             return cls(words, counts, cells(0, words), contexts, archive.meta["lang"])
 

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, vstack
 
 from spacy_wordclasses.classes.lda import LDAClasses, rounded
 from spacy_wordclasses.support.arrays import owners_of
-from spacy_wordclasses.support.tables import dense_rows, in_parts, to_probs
+from spacy_wordclasses.support.tables import in_parts, to_probs
 
 _PASSES = 10
 _SMALLEST_COUNT = 0.05
@@ -26,7 +26,7 @@ def fold_in(model: LDAClasses, cells: csr_array) -> csr_array:
         spread = csr_array(
             (part.data, np.arange(part.nnz), part.indptr), shape=(stop - start, part.nnz)
         )
-        phi = (dense_rows(model.context_classes, part.indices) + model.beta) / model.class_totals
+        phi = model.phi_rows(part.indices)
         shares = to_probs(phi * model.class_probs)
         for _ in range(_PASSES):
             others = (spread @ shares)[owners] - shares

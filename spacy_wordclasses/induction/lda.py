@@ -76,7 +76,7 @@ class _Fit:
         self._is_context = order >= self._words
         self._groups = 1 if cells.nnz < 50_000 else 4 if cells.nnz < 5_000_000 else 8
         self.tiles = _tile(cells, self._places, np.concatenate(ranks), self._groups)
-        self._reach = np.cumsum(np.bincount(self.tiles.rarer, minlength=len(order)))
+        self._cells_up_to_row = np.cumsum(np.bincount(self.tiles.rarer, minlength=len(order)))
         self._priors = np.zeros((2, _padded(k)), np.float32)
         self._priors[:, :k] = [[ALPHA], [BETA]]
         self.table = np.zeros((len(order), 2, _padded(k)), np.float32)
@@ -84,11 +84,11 @@ class _Fit:
 
     def rows_for(self, share: float) -> int:
         """How many rows of the table hold that share of the cells among them."""
-        cells = max(share * self._reach[-1], _LEAST_CELLS)
+        cells = max(share * self._cells_up_to_row[-1], _LEAST_CELLS)
         return (
             len(self.table)
-            if cells >= self._reach[-1]
-            else int(np.searchsorted(self._reach, cells)) + 1
+            if cells >= self._cells_up_to_row[-1]
+            else int(np.searchsorted(self._cells_up_to_row, cells)) + 1
         )
 
     def start(self, seed: int) -> None:
@@ -97,7 +97,7 @@ class _Fit:
         def trial(attempt: int) -> float:
             self._scatter([seed, attempt])
             for step in range(len(_WARM_UP)):
-                self.make_pass(len(self.table), leap=step > 0)
+                self.make_pass(len(self.table), overrelax=step > 0)
             return self.fit()
 
         tries = min(_TRIAL_WORK // (len(self.tiles.norms) * self.k), _MOST_TRIALS)
@@ -105,13 +105,13 @@ class _Fit:
 
     def _scatter(self, seed: list[int]) -> None:
         self.tiles.norms[:] = _FIRST_NORM
-        self._advance(len(self.table), leap=False)
+        self._advance(len(self.table), overrelax=False)
         first = np.flatnonzero(self._places[: self._words] < self.rows_for(_WARM_UP[0]))
         shares = np.random.default_rng(seed).random((len(first), self.k), np.float32) ** 4
         shares *= self._sizes[first, None] / shares.sum(axis=1, keepdims=True)
         self.table[self._places[first], 0, : self.k] += shares
 
-    def make_pass(self, rows: int, *, leap: bool) -> None:
+    def make_pass(self, rows: int, *, overrelax: bool) -> None:
         tiles, groups = self.tiles, self._groups
 
         def run(tile: int) -> None:
@@ -121,12 +121,12 @@ class _Fit:
 
         for turn in range(groups):
             list(self._pool.map(run, (g * groups + (g + turn) % groups for g in range(groups))))
-        self._advance(rows, leap=leap)
+        self._advance(rows, overrelax=overrelax)
 
-    def _advance(self, rows: int, *, leap: bool) -> None:
+    def _advance(self, rows: int, *, overrelax: bool) -> None:
         def run(start: int) -> np.ndarray:
             part, totals = slice(start, min(start + _BLOCK_ROWS, rows)), np.zeros_like(self.totals)
-            advance(self.table[part], self._is_context[part], self._priors, leap, totals)
+            advance(self.table[part], self._is_context[part], self._priors, overrelax, totals)
             return totals
 
         totals = np.sum(list(self._pool.map(run, range(0, rows, _BLOCK_ROWS))), axis=0, dtype=float)
@@ -203,14 +203,14 @@ def fit_lda(
         with progress_bar("LDA", sum(_WARM_UP) + (passes or _USUAL_PASSES), "pass") as bar:
             bar.update(sum(shares[:done]))
             for step, share in enumerate(shares[done:], done):
-                fit.make_pass(fit.rows_for(share), leap=step > 0)
+                fit.make_pass(fit.rows_for(share), overrelax=step > 0)
                 fits[step] = fit.fit() if share == 1 and not passes else 0
                 bar.total = max(bar.total, bar.n + share)
                 bar.update(share)
-                settled = (
+                converged = (
                     step > len(_WARM_UP) + 3 and abs(fits[step] - fits[step - 2]) < 2 * _TOLERANCE
                 )
-                if step == len(shares) - 1 or (settled and not passes):
+                if step == len(shares) - 1 or (converged and not passes):
                     break
                 saved.save_if_due()
             bar.total = bar.n

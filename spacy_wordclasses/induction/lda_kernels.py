@@ -15,7 +15,7 @@ from spacy_wordclasses.support.jit import kernel
 # from fitting themselves, so held-out perplexity does not turn up again. Much more blurs the
 # classes of common words.
 EXCLUSION = np.float32(1.3)
-_MAX_LEAP = np.float32(3)
+_MAX_OVERRELAXATION = np.float32(3)
 
 
 class Tiles(NamedTuple):
@@ -83,15 +83,19 @@ def sweep(tiles: Tiles, start: int, stop: int, table: np.ndarray, totals: np.nda
 
 @kernel
 def advance(
-    table: np.ndarray, is_context: np.ndarray, priors: np.ndarray, leap: bool, totals: np.ndarray
+    table: np.ndarray,
+    is_context: np.ndarray,
+    priors: np.ndarray,
+    overrelax: bool,
+    totals: np.ndarray,
 ) -> None:
     """Replace each row's counts by those gathered, and add the contexts' to `totals`.
 
-    With `leap`, each count is scaled once more by how much it just grew, and the row keeps its
+    With `overrelax`, each count is scaled once more by how much it just grew, and the row keeps its
     sum. That halves the number of passes. `priors` is 2 x width: the words', then the contexts'.
     """
-    width, most = len(totals), _MAX_LEAP if leap else np.float32(1)
-    least, tiny = np.float32(not leap), np.float32(1e-20)
+    width, most = len(totals), _MAX_OVERRELAXATION if overrelax else np.float32(1)
+    least, tiny = np.float32(not overrelax), np.float32(1e-20)
     for row in range(len(table)):
         old, new, prior = table[row, 0], table[row, 1], priors[np.int64(is_context[row])]
         before = after = tiny

@@ -61,10 +61,11 @@ def _log(table: np.ndarray, x: int) -> float:
 
 @inline
 def _base(window: Window, s: int, t: int) -> float:
-    pairs, totals, sizes, loops, _, _, _, _, _, _, table = window
+    totals, sizes, table = window.totals, window.sizes, window.table
     both = _log(table, sizes[s] + sizes[t])
     base = (totals[0, s] + totals[1, s]) * (both - _log(table, sizes[s]))
     base += (totals[0, t] + totals[1, t]) * (both - _log(table, sizes[t]))
+    pairs, loops = window.pairs, window.loops
     return base - corner(table, loops[s], pairs[0, s, t], pairs[1, s, t], loops[t])
 
 
@@ -99,9 +100,10 @@ def _lower(loss: np.ndarray, floor: np.ndarray, high: int, low: int, gain: float
 @kernel
 def add_word(window: Window, bigrams: WordBigrams, word: int, new: int) -> None:
     """Put `word` in the empty slot `new`, with its bigrams to the words before it."""
-    pairs, totals, sizes, loops, loss, _, floor, head, slot, parent, table = window
+    pairs, totals, table = window.pairs, window.totals, window.table
+    loss, floor, slot, parent = window.loss, window.floor, window.slot, window.parent
     offsets, others, counts, sums = bigrams
-    head[new], slot[word], sizes[new] = word, new, sums[word]
+    window.head[new], slot[word], window.sizes[new] = word, new, sums[word]
     for side in range(2):
         row = side * len(slot) + word
         for entry in range(offsets[row], offsets[row + 1]):
@@ -115,7 +117,7 @@ def add_word(window: Window, bigrams: WordBigrams, word: int, new: int) -> None:
             pairs[1 - side, slot[other], new] += counts[entry]
             totals[side, new] += counts[entry]
             totals[1 - side, slot[other]] += counts[entry]
-    loops[new] = pairs[0, new, new]
+    window.loops[new] = pairs[0, new, new]
     gains, touched = np.zeros(new), np.empty(new + 1, np.int64)
     for side in range(2):
         own, size = pairs[side, new], 0
@@ -202,7 +204,7 @@ def _move_counts(window: Window, source: int, target: int, n: int) -> None:
 @kernel
 def merge(window: Window, s: int, t: int, n: int) -> tuple[int, int]:
     """Merge two of the n classes, leaving n - 1. Returns the heads that stay and go."""
-    pairs, totals, _, _, _, _, _, head, slot, parent, table = window
+    pairs, totals, table, head = window.pairs, window.totals, window.table, window.head
     smaller = totals[0, s] + totals[1, s] <= totals[0, t] + totals[1, t]
     keep, drop = (t, s) if smaller else (s, t)
     added = np.empty((2, n), np.int64)
@@ -221,7 +223,7 @@ def merge(window: Window, s: int, t: int, n: int) -> tuple[int, int]:
                 old = new - added[side, v]
                 add_growth(gains, pairs[1 - side, v], totals[1 - side, v], old, new, table)
     heads, last = (head[keep], head[drop]), n - 1
-    parent[head[drop]] = head[keep]
+    window.parent[head[drop]] = head[keep]
     if drop == last:
         _set_losses(window, keep, gains[:last])
         return heads
@@ -229,6 +231,6 @@ def merge(window: Window, s: int, t: int, n: int) -> tuple[int, int]:
     _set_losses(window, keep, gains)
     gains = _read_gains(window, last, last)
     _move_counts(window, last, drop, n)
-    head[drop], slot[head[last]] = head[last], drop
+    head[drop], window.slot[head[last]] = head[last], drop
     _set_losses(window, drop, gains)
     return heads

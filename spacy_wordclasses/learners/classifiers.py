@@ -1,36 +1,24 @@
-"""Fitting a Network to examples that each have one label."""
+"""The learners that are fitted to all their examples at once. Each example has one label."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from spacy_wordclasses.learners import snow
+from spacy_wordclasses.learners.descent import Descent
+from spacy_wordclasses.learners.losses import log_loss
 from spacy_wordclasses.learners.network import Network
 from spacy_wordclasses.learners.rows import Rows
-from spacy_wordclasses.learners.trainers import Descent, log_loss
+from spacy_wordclasses.learners.trained import History, Trained
+from spacy_wordclasses.learners.trigram import Backoff
 
-
-def fit_svm(rows: Rows, labels: np.ndarray, features: int, outputs: int) -> Network:
-    """A linear SVM for each label against the rest. A label without examples never wins."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import LinearSVC
-
-    weights, bias = np.zeros((features, outputs), np.float32), np.full(outputs, -100.0)
-    present = np.unique(labels)
-    if len(present) < 2 or not features:
-        bias[present] = 0
-        return Network.linear(weights, bias)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        svm = LinearSVC(C=0.1, dual=True, tol=0.01, random_state=0)
-        svm.fit(rows.to_sparse(features), labels)
-    signs = np.array([-1, 1]) if len(present) == 2 else 1
-    weights[:, present], bias[present] = svm.coef_.T * signs, svm.intercept_ * signs
-    return Network.linear(weights, bias)
+Scorer = Trained | snow.Links | Backoff
 
 
 class Recipe(NamedTuple):
-    """How to fit by softmax regression. The `members` are trained apart, and averaged."""
+    """How to fit a network by softmax regression. The `members` are trained apart, and averaged."""
 
     members: int
     width: int
@@ -41,42 +29,86 @@ class Recipe(NamedTuple):
     least_steps: int = 300  # small data gets more epochs
 
 
-_TUNING = Recipe(members=1, width=0, slope=0, dropout=0.2, epochs=3, batch=32, least_steps=0)
+class Outputs(NamedTuple):
+    """How the labels are related.
+
+    Attributes:
+        parts: Parts x labels, as for `Descent`.
+        rivals: Labels x labels: which compete with each label.
+    """
+
+    parts: np.ndarray
+    rivals: np.ndarray
+
+
+NO_OUTPUTS = Outputs(np.zeros((0, 0)), np.zeros((0, 0), bool))
+
+
+class Problem(NamedTuple):
+    rows: Rows
+    labels: np.ndarray
+    features: int
+    outputs: Outputs
+
+    @property
+    def n_labels(self) -> int:
+        return len(self.outputs.rivals)
+
+
+def fit_svm(problem: Problem) -> Trained:
+    """A linear SVM for each label against the rest. A label without examples never wins."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import LinearSVC
+
+    weights = np.zeros((problem.features, problem.n_labels), np.float32)
+    bias, present = np.full(problem.n_labels, -100.0), np.unique(problem.labels)
+    bias[present] = 0
+    if len(present) > 1 and problem.features:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            svm = LinearSVC(C=0.1, dual=True, tol=0.01, random_state=0)
+            svm.fit(problem.rows.to_sparse(problem.features), problem.labels)
+        signs = np.array([-1, 1]) if len(present) == 2 else 1
+        weights[:, present], bias[present] = svm.coef_.T * signs, svm.intercept_ * signs
+    return Trained(Network.linear(weights, bias), History())
 
 
 def fit_network(
-    recipe: Recipe,
-    rows: Rows,
-    labels: np.ndarray,
-    features: int,
-    parts: np.ndarray,
-    rng: np.random.Generator,
-    *,
-    rivals: np.ndarray | None = None,
-    start: Network | None = None,
-) -> Network:
-    """`parts` is as for Descent. `rivals`, labels x labels, says which compete with each label."""
-    steps, members = -(-rows.size // recipe.batch), []
+    problem: Problem, recipe: Recipe, rng: np.random.Generator, start: Trained | None = None
+) -> Trained:
+    rows, labels, features, (parts, rivals) = problem
+    steps, members, all_compete = -(-rows.size // recipe.batch), [], rivals.all()
     shape: Any = {"width": recipe.width, "slope": recipe.slope, "dropout": recipe.dropout}
     for _ in range(recipe.members):
         trainer = Descent(features, parts, rng=rng, start=start, **shape)
         for _ in range(max(recipe.epochs, recipe.least_steps // steps) if steps else 0):
             for part in np.array_split(rng.permutation(rows.size), steps):
                 gold = labels[part]
-                allowed = None if rivals is None else rivals[gold]
+                allowed = None if all_compete else rivals[gold]
                 trainer.learn(rows.pick(part), log_loss(gold, allowed))
-        members.append(trainer.network())
-    return Network.mean(members)
+        members.append(trainer.trained())
+    return Trained.mean(members)
 
 
-def tune_network(
-    network: Network,
-    rows: Rows,
-    labels: np.ndarray,
-    features: int,
-    rng: np.random.Generator,
-    rivals: np.ndarray | None = None,
-) -> Network:
-    """A trained network after a few more epochs, on examples that may have new features."""
-    no_parts = np.zeros((0, len(network.bias)))
-    return fit_network(_TUNING, rows, labels, features, no_parts, rng, rivals=rivals, start=network)
+class Learner(NamedTuple):
+    """One way to fit a `scorer`. Only a learner that `resumes` takes a `start`."""
+
+    fit: Callable[[Problem, Recipe, np.random.Generator, Any], Scorer]
+    scorer: type[Scorer]
+    resumes: bool = False
+
+
+def _counting(fit: Callable[[Rows, np.ndarray, int, int], Scorer]) -> Callable[..., Scorer]:
+    return lambda problem, *_: fit(problem.rows, problem.labels, problem.features, problem.n_labels)
+
+
+def _winnow(problem: Problem, *_: Any) -> snow.Links:
+    return snow.fit_winnow(problem.rows, problem.labels, problem.features, problem.outputs.rivals)
+
+
+NETWORK = Learner(fit_network, Trained, resumes=True)
+SVM = Learner(lambda problem, *_: fit_svm(problem), Trained)
+WINNOW = Learner(_winnow, snow.Links)
+NAIVE_BAYES = Learner(_counting(snow.fit_naive_bayes), snow.Links)
+MAJORITY = Learner(_counting(snow.fit_majority), snow.Links)
+TRIGRAM = Learner(_counting(Backoff.fit), Backoff)

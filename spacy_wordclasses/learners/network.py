@@ -125,11 +125,11 @@ class Network(NamedTuple):
     def float_weights(self) -> np.ndarray:
         return self.weights * self.scales[:, None]
 
-    def fill(self, archive: Archive, name: str) -> None:
+    def to_archive(self, archive: Archive, name: str) -> None:
         archive.arrays |= {f"{name}.{part}": array for part, array in self._asdict().items()}
 
     @classmethod
-    def read(cls, archive: Archive, name: str, features: int, outputs: int) -> "Network":
+    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> "Network":
         network = cls(*(archive.arrays[f"{name}.{part}"] for part in cls._fields))
         hidden = len(network.output)
         shapes = [(features, hidden or outputs), (features,), (hidden,), (hidden, outputs)]

@@ -1,11 +1,12 @@
 """Examples as sparse rows of feature values."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.support.arrays import offsets_of, ranges
+from spacy_wordclasses.support.arrays import KeyIndex, offsets_of, ranges
 from spacy_wordclasses.support.jit import kernel
 
 
@@ -28,26 +29,18 @@ class Rows(NamedTuple):
         return cls(starts, starts + 1, ids.astype(np.int32), np.ones(len(ids), np.float32))
 
     @classmethod
-    def stacked(cls, parts: list["Rows"]) -> "Rows":
-        parts = parts or [cls.single(np.zeros(0))]
-        shifts = offsets_of(np.array([len(part.ids) for part in parts]))[:-1]
-        moved = (
-            cls(part.starts + shift, part.ends + shift, part.ids, part.values)
-            for part, shift in zip(parts, shifts, strict=True)
-        )
-        return cls(*map(np.concatenate, zip(*moved, strict=True)))
+    def packed(cls, lengths: np.ndarray, ids: np.ndarray, values: np.ndarray) -> "Rows":
+        """Rows whose entries follow each other."""
+        offsets = offsets_of(lengths)
+        return cls(offsets[:-1], offsets[1:].copy(), ids, values)
 
     def pick(self, rows: slice | np.ndarray) -> "Rows":
         """Some of the rows. Their entries are not copied."""
         return Rows(self.starts[rows], self.ends[rows], self.ids, self.values)
 
-    def keep_frequent(self, features: int, min_count: int) -> np.ndarray:
-        """Renumber, in place, to the features that come `min_count` times. Returns which did."""
-        counts = np.zeros(features, np.int64)
-        _count(self, counts)
-        kept = counts >= min_count
-        _renumber(self, np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32))
-        return kept
+    def renumber(self, numbers: np.ndarray) -> None:
+        """Give each feature its number in `numbers`, in place, or drop it for -1."""
+        _renumber(self, numbers)
 
     def append(self, ids: np.ndarray) -> None:
         """Give each row one more feature, or none for -1. The rows must have room for it."""
@@ -63,11 +56,14 @@ class Rows(NamedTuple):
         return matrix
 
 
-@kernel
-def _count(rows: Rows, counts: np.ndarray) -> None:
-    for row in range(len(rows.starts)):
-        for entry in range(rows.starts[row], rows.ends[row]):
-            counts[rows.ids[entry]] += 1
+def frequent_features(seen: KeyIndex, fired: Iterable[np.ndarray], min_count: int) -> KeyIndex:
+    """The keys of `seen` whose numbers come `min_count` times. `seen` may grow meanwhile."""
+    counts = np.zeros(len(seen), np.int32)
+    for ids in fired:
+        if len(seen) > len(counts):
+            counts = np.append(counts, np.zeros(len(seen), np.int32))
+        np.add.at(counts, ids, np.int32(1))
+    return KeyIndex(seen.keys()[counts[: len(seen)] >= min_count])
 
 
 @kernel

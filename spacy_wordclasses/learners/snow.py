@@ -42,12 +42,12 @@ class Links(NamedTuple):
     def scores(self, rows: Rows) -> np.ndarray:
         return (_active(rows, self.weights.shape[0]) @ self.weights).toarray() + self.bias
 
-    def fill(self, archive: Archive, name: str) -> None:
+    def to_archive(self, archive: Archive, name: str) -> None:
         archive.put_sparse(name, self.weights, self.weights.data)
         archive.arrays[f"{name}.bias"] = self.bias
 
     @classmethod
-    def read(cls, archive: Archive, name: str, features: int, outputs: int) -> "Links":
+    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> "Links":
         bias = archive.arrays[f"{name}.bias"]
         require(bias.shape == (outputs,), name)
         return cls(archive.sparse(name, (features, outputs)), bias)
@@ -119,5 +119,5 @@ def fit_naive_bayes(rows: Rows, labels: np.ndarray, features: int, targets: int)
     return Links(links, priors)
 
 
-def fit_majority(labels: np.ndarray, features: int, targets: int) -> Links:
+def fit_majority(rows: Rows, labels: np.ndarray, features: int, targets: int) -> Links:
     return Links(csr_array((features, targets), dtype=np.float32), _log_priors(labels, targets))

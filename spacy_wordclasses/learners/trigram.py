@@ -20,7 +20,7 @@ class Backoff(NamedTuple):
     @classmethod
     def fit(cls, rows: Rows, labels: np.ndarray, features: int, targets: int) -> "Backoff":
         together = cooccurrences(rows.to_sparse(features), labels, targets)
-        return cls(Links(together, fit_majority(labels, features, targets).bias))
+        return cls(Links(together, fit_majority(rows, labels, features, targets).bias))
 
     def scores(self, rows: Rows) -> np.ndarray:
         probs = np.tile(to_probs(np.exp(self.counts.bias)), (rows.size, 1))
@@ -32,9 +32,9 @@ class Backoff(NamedTuple):
             probs[seen] = to_probs(kept + freed * probs[seen])
         return np.log(probs)
 
-    def fill(self, archive: Archive, name: str) -> None:
-        self.counts.fill(archive, name)
+    def to_archive(self, archive: Archive, name: str) -> None:
+        self.counts.to_archive(archive, name)
 
     @classmethod
-    def read(cls, archive: Archive, name: str, features: int, outputs: int) -> "Backoff":
-        return cls(Links.read(archive, name, features, outputs))
+    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> "Backoff":
+        return cls(Links.from_archive(archive, name, features, outputs))

@@ -1,33 +1,37 @@
 """The components `lda_wordclasses` and `brown_wordclasses`."""
 
 import os
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.pipeline import Pipe
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from spacy_wordclasses.annotation.annotator import Annotator
+from spacy_wordclasses.annotation.clusters import serve_clusters
 from spacy_wordclasses.annotation.extensions import register_extensions
-from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.loading import BUNDLED, from_bytes
+from spacy_wordclasses.storage.archive import read_bytes
+from spacy_wordclasses.storage.outputs import PathLike, write_bytes
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError, check_range
-from spacy_wordclasses.tasks.saving import Saved
-
-_CLUSTER_BITS = 30  # with the end mark, below the 2**31 at which spaCy's field overflows
+from spacy_wordclasses.tasks.saved_pipeline import MODEL_FILE, saved_components, unpickled
 
 
-def cluster_id(path: str) -> int:
-    """A path as spaCy's `cluster`: its first bit lowest, then a 1 that marks its end; 0 if none."""
-    return int("1" + path[:_CLUSTER_BITS][::-1], 2) if path else 0
+def _is_excluded(exclude: Collection[str]) -> bool:
+    return "model" in exclude or "classes" in exclude
 
 
-class WordClassAnnotator(Annotator, Saved):
+class WordClassAnnotator(Annotator, Pipe):
     """Gives tokens the extensions `<prefix>_classes`, `<prefix>_class` and the rest."""
 
     def __init__(
         self,
         nlp: Language,
+        name: str,
         kind: str,
         *,
         classes: str | None,
@@ -38,33 +42,30 @@ class WordClassAnnotator(Annotator, Saved):
         check_range("top_n", top_n, 1, limits.MAX_CLASSES)
         if not prefix.isidentifier():
             raise WordClassesError(f"The prefix {prefix!r} must be a name, such as {kind!r}.")
+        self.name, self.set_cluster, self._configured = name, set_cluster, classes
         if classes and classes not in BUNDLED:
             classes = os.path.abspath(classes)
         super().__init__(nlp.vocab, kind, prefix, classes, top_n)
-        self.set_cluster = set_cluster
-        register_extensions(kind, prefix)
+        self._register(nlp.vocab)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_rankings": self.rankings}
+    def _register(self, vocab: Vocab) -> None:
+        register_extensions(self.kind, self.prefix)
+        if self.set_cluster:
+            serve_clusters(vocab, self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = self.__dict__ | {"name": self.name, "_rankings": self.rankings}
+        return unpickled, (type(self),), state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        self.name = state.pop("name")
         super().__setstate__(state)
-        register_extensions(self.kind, self.prefix)
+        self._register(self.vocab)
 
     def __call__(self, doc: Doc) -> Doc:
         if self.set_cluster:
-            self._set_clusters(doc)
+            serve_clusters(doc.vocab, self)
         return super().__call__(doc)
-
-    def _set_clusters(self, doc: Doc) -> None:
-        model, lookups = self.classes, doc.vocab.lookups
-        assert isinstance(model, BrownClasses)
-        if not lookups.has_table("lexeme_cluster"):
-            lookups.add_table("lexeme_cluster")
-        table = lookups.get_table("lexeme_cluster")
-        for token in doc:
-            if (cluster := cluster_id(model.path(token.text))) != table.get(token.orth, 0):
-                table[token.orth] = cluster
 
     def initialize(
         self, get_examples: Any = None, *, nlp: Language | None = None, classes: str | None = None
@@ -73,10 +74,28 @@ class WordClassAnnotator(Annotator, Saved):
             self.set_classes(classes)
         if nlp is not None:
             self.serve(nlp.vocab)
+            self._register(nlp.vocab)
         self.rankings  # noqa: B018 (missing classes fail here, not in the middle of training)
 
-    def _dump(self) -> bytes:
-        return self.classes.to_bytes()
+    def to_bytes(self, *, exclude: Collection[str] = ()) -> bytes:
+        return b"" if _is_excluded(exclude) else self.classes.to_bytes()
 
-    def _restore(self, data: bytes, source: object) -> None:
-        self.set_classes(from_bytes(data, source))
+    def from_bytes(self, data: bytes, *, exclude: Collection[str] = ()) -> "WordClassAnnotator":
+        if data and not _is_excluded(exclude):
+            self.set_classes(from_bytes(data, "The annotator's data"))
+        self._register(self.vocab)
+        return self
+
+    def to_disk(self, path: PathLike, *, exclude: Collection[str] = ()) -> None:
+        if not _is_excluded(exclude):
+            write_bytes(Path(path, MODEL_FILE), self.classes.to_bytes())
+
+    def from_disk(self, path: PathLike, *, exclude: Collection[str] = ()) -> "WordClassAnnotator":
+        """Classes that `spacy.load` was given take the place of the saved ones."""
+        file, saved = Path(path, MODEL_FILE), saved_components(path).get(Path(path).name)
+        if saved and self._source and self._configured != saved.get("classes"):
+            self.set_classes(self._source)
+        elif not _is_excluded(exclude):
+            self.set_classes(from_bytes(read_bytes(file), file))
+        self._register(self.vocab)  # loading the Vocab has replaced its tables
+        return self

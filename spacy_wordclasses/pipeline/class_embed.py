@@ -7,36 +7,45 @@ import numpy as np
 from spacy.tokens import Doc
 from thinc.api import Dropout, Maxout, Model, chain, concatenate, with_array
 
-from spacy_wordclasses.annotation.annotator import find_models, find_rankings
-from spacy_wordclasses.classes.base import UNKNOWN
-from spacy_wordclasses.classes.loading import Model as Classes
+from spacy_wordclasses.annotation.annotator import check_origin, find_rankings, loaded_classes
+from spacy_wordclasses.classes.base import WordClasses, rows_in_context
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.tables import dense_rows
 
 
-def class_vectors(docs: Sequence[Doc], classes: Classes) -> np.ndarray:
+def class_vectors(docs: Sequence[Doc], classes: WordClasses) -> np.ndarray:
     """Tokens x 3K: roots of the word's classes, its classes in context, and the Doc's mean."""
     lengths = np.array([len(doc) for doc in docs])
     texts = [token.text for doc in docs for token in doc]
-    rows = classes.any_case_rows(texts)
+    is_word = np.array([not text.isspace() for text in texts], bool)
+    offsets = np.append(0, np.cumsum(lengths))
+    left, rows, right = rows_in_context(classes.any_case_rows(texts), is_word, offsets)
     owners = np.repeat(np.arange(len(docs)), lengths)
-    words = np.flatnonzero([not text.isspace() for text in texts])
-    together = owners[words[:-1]] == owners[words[1:]]
-    first, second = words[:-1][together], words[1:][together]
-    left, right = np.full((2, len(rows)), UNKNOWN)
-    left[second], right[first] = rows[first], rows[second]
     own = np.sqrt(dense_rows(classes.word_table, rows))
     means = np.stack(
-        [part.sum(axis=0) / max(len(part), 1) for part in np.split(own, np.cumsum(lengths)[:-1])]
+        [part.sum(axis=0) / max(len(part), 1) for part in np.split(own, offsets[1:-1])]
     )
     return np.hstack([own, np.sqrt(classes.context_probs(left, rows, right)), means[owners]])
+
+
+def _classes(doc: Doc, prefix: str, origin: str, is_train: bool) -> WordClasses:
+    try:
+        classes = find_rankings(doc, prefix, origin).model
+    except WordClassesError:
+        # An annotator that was sourced from Python is unknown to its new pipeline until it runs.
+        if is_train and (sourced := loaded_classes(origin)):
+            return sourced
+        raise
+    check_origin(prefix, classes, origin)
+    return classes
 
 
 def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Any], Callable[..., Any]]:
     if not docs:
         return [], lambda gradient: []
-    found = find_models(docs[0], model.attrs["origins"])
-    columns: Any = np.hstack([class_vectors(docs, classes) for classes in found.values()])
+    origins = model.attrs["origins"]
+    found = [_classes(docs[0], prefix, origins[prefix], is_train) for prefix in origins]
+    columns: Any = np.hstack([class_vectors(docs, classes) for classes in found])
     vectors = model.ops.asarray2f(columns)
     ends = np.cumsum([len(doc) for doc in docs]).tolist()
     return [

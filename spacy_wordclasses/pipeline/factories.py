@@ -1,9 +1,12 @@
 """The entry points. Every `spacy.blank()` imports this module, so it imports nothing of ours."""
 
+from collections.abc import Callable
 from typing import Any
 
 from spacy.language import Language
 from spacy.util import registry
+
+Scorer = Callable[..., dict[str, Any]] | None
 
 _RANKINGS = (
     "classes",
@@ -29,7 +32,7 @@ def make_lda_annotator(
 ) -> Any:
     from spacy_wordclasses.pipeline.annotators import WordClassAnnotator
 
-    return WordClassAnnotator(nlp, "lda", classes=classes, prefix=prefix, top_n=top_n)
+    return WordClassAnnotator(nlp, name, "lda", classes=classes, prefix=prefix, top_n=top_n)
 
 
 @Language.factory(
@@ -43,7 +46,7 @@ def make_brown_annotator(
     from spacy_wordclasses.pipeline.annotators import WordClassAnnotator
 
     return WordClassAnnotator(
-        nlp, "brown", classes=classes, prefix=prefix, top_n=top_n, set_cluster=set_cluster
+        nlp, name, "brown", classes=classes, prefix=prefix, top_n=top_n, set_cluster=set_cluster
     )
 
 
@@ -56,6 +59,7 @@ def make_brown_annotator(
         "width": 96,
         "dropout": 0.3,
         "threshold": 0.25,
+        "scorer": {"@scorers": "spacy_wordclasses.ner_scorer.v1"},
     },
     assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.ner_confidence"],
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
@@ -69,18 +73,19 @@ def make_ner(
     width: int,
     dropout: float,
     threshold: float,
+    scorer: Scorer,
 ) -> Any:
     from spacy_wordclasses.tasks.ner.component import EntityRecognizer
 
-    return EntityRecognizer(
-        name,
-        classes=classes,
-        features=features,
-        learner=learner,
-        width=width,
-        dropout=dropout,
-        threshold=threshold,
-    )
+    cfg = {
+        "classes": classes,
+        "features": features,
+        "learner": learner,
+        "width": width,
+        "dropout": dropout,
+        "threshold": threshold,
+    }
+    return EntityRecognizer(nlp, name, scorer, cfg)
 
 
 @Language.factory(
@@ -94,6 +99,7 @@ def make_ner(
         "dropout": 0.3,
         "beam": 3,
         "overwrite": False,
+        "scorer": {"@scorers": "spacy_wordclasses.morphology_scorer.v1"},
     },
     assigns=["token.pos", "token.tag", "token.morph", "token.lemma", "token._.morph_confidence"],
     default_score_weights={
@@ -117,25 +123,35 @@ def make_morphologizer(
     dropout: float,
     beam: int,
     overwrite: bool,
+    scorer: Scorer,
 ) -> Any:
     from spacy_wordclasses.tasks.morphology.component import Morphologizer
 
-    return Morphologizer(
-        name,
-        classes=classes,
-        features=features,
-        lemma_features=lemma_features,
-        learner=learner,
-        width=width,
-        dropout=dropout,
-        beam=beam,
-        overwrite=overwrite,
-    )
+    cfg = {
+        "classes": classes,
+        "features": features,
+        "lemma_features": lemma_features,
+        "learner": learner,
+        "width": width,
+        "dropout": dropout,
+        "beam": beam,
+        "overwrite": overwrite,
+    }
+    return Morphologizer(nlp, name, scorer, cfg)
 
 
 @Language.factory(
     "wordclass_relations",
-    default_config={"classes": None, "features": None, "learner": "network"},
+    default_config={
+        "classes": None,
+        "features": None,
+        "learner": "network",
+        "members": 4,
+        "width": 128,
+        "dropout": 0.5,
+        "threshold": None,
+        "scorer": {"@scorers": "spacy_wordclasses.relations_scorer.v1"},
+    },
     requires=["doc.ents"],
     assigns=["doc._.relations"],
     default_score_weights={
@@ -147,11 +163,29 @@ def make_morphologizer(
     },
 )
 def make_relations(
-    nlp: Language, name: str, classes: list[str] | None, features: list[str] | None, learner: str
+    nlp: Language,
+    name: str,
+    classes: list[str] | None,
+    features: list[str] | None,
+    learner: str,
+    members: int,
+    width: int,
+    dropout: float,
+    threshold: float | None,
+    scorer: Scorer,
 ) -> Any:
     from spacy_wordclasses.tasks.relations.component import RelationClassifier
 
-    return RelationClassifier(name, classes=classes, features=features, learner=learner)
+    cfg = {
+        "classes": classes,
+        "features": features,
+        "learner": learner,
+        "members": members,
+        "width": width,
+        "dropout": dropout,
+        "threshold": threshold,
+    }
+    return RelationClassifier(nlp, name, scorer, cfg)
 
 
 @Language.factory(
@@ -167,6 +201,7 @@ def make_relations(
         "sets": "pairs",
         "train_sets": "all",
         "margin": 0.9,
+        "scorer": {"@scorers": "spacy_wordclasses.prediction_scorer.v1"},
     },
     assigns=["token._.predicted_words", "doc.spans"],
     default_score_weights={"word_acc": 1.0, "word_error_rate": 0.0, "word_per_type": None},
@@ -184,22 +219,51 @@ def make_word_predictor(
     sets: str | list[list[str]],
     train_sets: str | list[list[str]] | None,
     margin: float,
+    scorer: Scorer,
 ) -> Any:
     from spacy_wordclasses.tasks.prediction.component import WordPredictor
 
-    return WordPredictor(
-        name,
-        classes=classes,
-        features=features,
-        parsed_features=parsed_features,
-        learner=learner,
-        target=target,
-        pos=pos,
-        min_count=min_count,
-        sets=sets,
-        train_sets=train_sets,
-        margin=margin,
-    )
+    cfg = {
+        "classes": classes,
+        "features": features,
+        "parsed_features": parsed_features,
+        "learner": learner,
+        "target": target,
+        "pos": pos,
+        "min_count": min_count,
+        "sets": sets,
+        "train_sets": train_sets,
+        "margin": margin,
+    }
+    return WordPredictor(nlp, name, scorer, cfg)
+
+
+@registry.scorers("spacy_wordclasses.ner_scorer.v1")
+def make_ner_scorer() -> Any:
+    from spacy_wordclasses.tasks.ner.task import score_entities
+
+    return score_entities
+
+
+@registry.scorers("spacy_wordclasses.morphology_scorer.v1")
+def make_morphology_scorer() -> Any:
+    from spacy_wordclasses.tasks.morphology.task import score_analyses
+
+    return score_analyses
+
+
+@registry.scorers("spacy_wordclasses.relations_scorer.v1")
+def make_relations_scorer() -> Any:
+    from spacy_wordclasses.tasks.relations.task import score_relations
+
+    return score_relations
+
+
+@registry.scorers("spacy_wordclasses.prediction_scorer.v1")
+def make_prediction_scorer() -> Any:
+    from spacy_wordclasses.tasks.prediction.task import score_words
+
+    return score_words
 
 
 @registry.architectures("spacy_wordclasses.ClassEmbed.v1")

@@ -11,12 +11,12 @@ from spacy_wordclasses.formats.documents import read_docs
 from spacy_wordclasses.formats.labelled import read_labelled
 from spacy_wordclasses.formats.unlabelled import find_files
 from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.tasks.inputs import bare
 
 
 def make_example(reference: Doc) -> Example:
     """An example whose Doc to predict on has the reference's tokens and nothing else."""
-    words, spaces = [token.text for token in reference], reference.to_array("SPACY").tolist()
-    return Example(Doc(reference.vocab, words=words, spaces=spaces), reference)
+    return Example(bare(reference), reference)
 
 
 class Corpus:
@@ -28,7 +28,7 @@ class Corpus:
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
         if not self._path:
-            raise WordClassesError("The corpus has no path. Give --paths.train and --paths.dev.")
+            raise WordClassesError("The corpus has no path. Set paths.train and paths.dev.")
         if self._read is None or self._read[0] is not nlp:
             files = find_files([self._path])
             labelled = chain.from_iterable(read_labelled(file, nlp) for file in files)

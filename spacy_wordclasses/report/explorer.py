@@ -4,9 +4,7 @@ from base64 import b64encode
 
 import numpy as np
 
-from spacy_wordclasses.classes.base import top_classes
-from spacy_wordclasses.classes.brown import BrownClasses
-from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.classes.base import WordClasses, top_classes
 from spacy_wordclasses.classes.summary import top_words
 from spacy_wordclasses.report.pages import write_page
 from spacy_wordclasses.storage.outputs import PathLike
@@ -19,8 +17,8 @@ def _packed(array: np.ndarray, dtype: str) -> str:
     return b64encode(array.astype(dtype).tobytes()).decode()
 
 
-def write_explorer(model: Model, title: str, path: PathLike) -> None:
-    paths = model.paths if isinstance(model, BrownClasses) else None
+def write_explorer(model: WordClasses, title: str, path: PathLike) -> None:
+    paths = model.paths or None
     rows, depth = np.arange(len(model.words)), 1 if paths else _CLASSES_A_WORD
     parts = [
         top_classes(model.word_probs(rows[p]), depth) for p in in_parts(len(rows), model.n_classes)
@@ -37,5 +35,5 @@ def write_explorer(model: Model, title: str, path: PathLike) -> None:
         "tops": top_words(model, _WORDS_A_CLASS),
         "contexts": model.top_contexts(_CONTEXTS_A_CLASS),
     }
-    kind = "Brown" if paths else "LDA"
-    write_page(path, "explorer.html", title=title, subtitle=f"{kind}: {model.size}", data=data)
+    subtitle = f"{model.title}: {model.size}"
+    write_page(path, "explorer.html", title=title, subtitle=subtitle, data=data)

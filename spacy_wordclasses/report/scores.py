@@ -6,16 +6,10 @@ from typing import Any
 
 from spacy_wordclasses.report.pages import write_page
 from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.tasks.catalogue import TASKS
 
 Results = dict[str, Any]
 
-# Each task's title, measure, and the keys of that measure and of its per-label scores.
-MEASURES = {
-    "ner": ("Named entities", "F1", "ents_f", "ents_per_type"),
-    "morphology": ("Morphology", "tag and lemma right", "joint_acc", "joint_per_type"),
-    "relations": ("Relations", "macro-F1", "rel_macro_f", "rel_per_type"),
-    "prediction": ("Word prediction", "accuracy", "word_acc", "word_per_type"),
-}
 _INTERVALS = "Brackets hold 95% intervals from a paired bootstrap over test sentences."
 _COLUMNS = {"p": "Precision", "r": "Recall", "f": "F1", "acc": "Accuracy", "count": "Count"}
 _SYSTEMS = {"baseline": "No classes", "brown": "Brown", "lda": "LDA"}
@@ -46,7 +40,7 @@ def _gain(gain: Results | None) -> str:
 def _pipelines(metrics: dict[str, Results]) -> Iterator[Part]:
     rows = []
     for task, scores in metrics.items():
-        title, measure, key, _ = MEASURES[task]
+        title, measure, key = TASKS[task].title, TASKS[task].measure, TASKS[task].score
         baseline = scores.get("without_classes", {})
         quality = [
             _percent(scores[key]),
@@ -60,14 +54,14 @@ def _pipelines(metrics: dict[str, Results]) -> Iterator[Part]:
         header = ["Task", "Score", "Without classes", "Gain from classes", "Tokens a second"]
         yield Part("Scores on test data", f"In percent. {_INTERVALS}", header, rows)
     for task, scores in metrics.items():
-        if labels := scores.get(MEASURES[task][3]):
+        if labels := scores.get(TASKS[task].per_label):
             keys = list(next(iter(labels.values())))
             rows = [
                 [label, *(str(own[k]) if k == "count" else _percent(own[k]) for k in keys)]
                 for label, own in sorted(labels.items())
             ]
             header = ["Label", *map(_COLUMNS.__getitem__, keys)]
-            yield Part(f"{MEASURES[task][0]}, by label", "", header, rows, folded=True)
+            yield Part(f"{TASKS[task].title}, by label", "", header, rows, folded=True)
 
 
 def _plot(
@@ -89,7 +83,7 @@ def _errors(lines: Results) -> Results:
 def _word_classes(paper: Results) -> Iterator[Part]:
     rows, gains, plots = [], [], dict[str, str]()
     for task, found in paper["tasks"].items():
-        title, measure, _, _ = MEASURES[task]
+        title, measure = TASKS[task].title, TASKS[task].measure
         errors = [
             _percent(1 - score) + (f" (K={found['k'][system]})" if system != "baseline" else "")
             for system, score in found["test"].items()

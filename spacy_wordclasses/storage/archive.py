@@ -21,9 +21,10 @@ from spacy_wordclasses.storage.outputs import PathLike, check_output, starts_wit
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest that this release reads
 _DIGEST_LENGTH = 64
-_DAMAGE = (
+# What zipfile, json and numpy raise on bytes that are not what they should be.
+_UNREADABLE = (
     zipfile.BadZipFile,
     zlib.error,
     ArithmeticError,
@@ -36,10 +37,19 @@ _DAMAGE = (
 )
 
 
+class DamageError(ValueError):
+    """A saved value is missing, or is not what it should be."""
+
+
 def require(condition: object, what: str) -> None:
     """Check a saved value before any kernel trusts it."""
     if not condition:
-        raise ValueError(f"bad {what}")
+        raise DamageError(f"bad {what}")
+
+
+class _Saved(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        raise DamageError(f"no {name}")
 
 
 def within(array: np.ndarray, stop: float, start: float = 0) -> bool:
@@ -53,9 +63,12 @@ def smallest(array: np.ndarray) -> np.ndarray:
 
 @dataclass
 class Archive:
+    """`version` is the first format version that could hold it, so older releases know to stop."""
+
     kind: str
     meta: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    version: int = 1
 
     def put_sparse(self, name: str, table: csr_array, values: np.ndarray) -> None:
         """Store the layout of `table` with `values`. Columns are gaps, which compress better."""
@@ -69,16 +82,22 @@ class Archive:
         offsets = np.cumsum(np.append(0, self.arrays[f"{name}.lengths"]), dtype=np.int64)
         index_type = np.int32 if len(gaps) < 2**31 else np.int64
         columns = np.cumsum(gaps, dtype=gaps.dtype).astype(index_type)
-        table = csr_array(
-            (self.arrays[f"{name}.values"], columns, offsets.astype(index_type)), shape=shape
-        )
-        table.check_format()
+        layout = (self.arrays[f"{name}.values"], columns, offsets.astype(index_type))
+        try:
+            table = csr_array(layout, shape=shape)
+            table.check_format()
+        except ValueError as error:
+            raise DamageError(f"bad {name}") from error
         require(within(table.data, np.inf), name)
         return table
 
+    def value(self, name: str, kind: type) -> Any:
+        require(isinstance(self.meta[name], kind), name)
+        return self.meta[name]
+
     def strings(self, name: str) -> list[str]:
-        values = self.meta[name]
-        require(isinstance(values, list) and set(map(type, values)) <= {str}, name)
+        values = self.value(name, list)
+        require(set(map(type, values)) <= {str}, name)
         return values
 
     def to_bytes(self) -> bytes:
@@ -89,7 +108,7 @@ class Archive:
 
     def _pack(self, compression: int) -> bytes:
         buffer = io.BytesIO()
-        header = {"format": f"spacy-wordclasses/{self.kind}", "version": FORMAT_VERSION}
+        header = {"format": f"spacy-wordclasses/{self.kind}", "version": self.version}
         with zipfile.ZipFile(buffer, "w") as members:
 
             def add(name: str, content: bytes | memoryview) -> None:
@@ -113,7 +132,7 @@ def _digest(data: bytes | memoryview) -> bytes:
 
 def fingerprint(data: bytes) -> str:
     """A short name for the content of an archive."""
-    return data[-16:].decode()
+    return data[-16:].decode("latin-1")
 
 
 def _unpacked_size(members: zipfile.ZipFile) -> int:
@@ -157,7 +176,7 @@ def saved_kind(path: PathLike) -> str | None:
     try:
         with zipfile.ZipFile(path) as members:
             return _read_header(members)[0]
-    except (OSError, *_DAMAGE):
+    except (OSError, *_UNREADABLE):
         return None
 
 
@@ -172,33 +191,52 @@ def read_bytes(path: PathLike) -> bytes:
         raise WordClassesError(f"Cannot read {path}: {error.strerror}.") from error
 
 
+def saved_fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _DIGEST_LENGTH, 0))
+        return fingerprint(file.read())
+
+
+def _damaged(source: object, error: Exception) -> WordClassesError:
+    return WordClassesError(
+        f"{source} is truncated, altered or not a spacy-wordclasses file ({error})."
+    )
+
+
+def _unpack(data: bytes, source: object, kinds: Collection[str]) -> Archive:
+    with zipfile.ZipFile(io.BytesIO(data)) as members:
+        kind, version = _read_header(members)
+        if version > FORMAT_VERSION:
+            raise WordClassesError(
+                f"{source} has format version {version}, and this release reads up to"
+                f" {FORMAT_VERSION}. Upgrade spacy-wordclasses."
+            )
+        if kind not in kinds:
+            raise WordClassesError(f"{source} holds {kind}, not {' or '.join(kinds)}.")
+        require(_digest(data) == members.comment, "checksum")
+        size = _unpacked_size(members)
+        require(size <= _inflation_limit(len(data)), "unpacked size")
+        require(kind == "counts" or size <= limits.MAX_MODEL_BYTES, "size")
+        limits.check_memory(f"Loading {source}", 3 * size, limits.memory_bytes(), "")
+        arrays = _Saved(
+            (name.removesuffix(".npy"), _read_array(_read_member(members, name)))
+            for name in members.namelist()
+            if name.endswith(".npy")
+        )
+        meta = _Saved(json.loads(_read_member(members, "meta.json")))
+    return Archive(kind, meta, arrays, version)
+
+
 @contextmanager
 def opened(data: bytes, source: object, kinds: Collection[str]) -> Iterator[Archive]:
-    """The archive in `data`. Anything amiss, in the block too, is an error that names `source`."""
+    """The archive in `data`. Damage, also if the block finds it, is an error naming `source`."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as members:
-            kind, version = _read_header(members)
-            if version > FORMAT_VERSION:
-                raise WordClassesError(
-                    f"{source} has format version {version}, and this release reads up to"
-                    f" {FORMAT_VERSION}. Upgrade spacy-wordclasses."
-                )
-            if kind not in kinds:
-                raise WordClassesError(f"{source} holds {kind}, not {' or '.join(kinds)}.")
-            require(_digest(data) == members.comment, "checksum")
-            size = _unpacked_size(members)
-            require(size <= _inflation_limit(len(data)), "unpacked size")
-            require(kind == "counts" or size <= limits.MAX_MODEL_BYTES, "size")
-            limits.check_memory(f"Loading {source}", 3 * size, limits.memory_bytes(), "")
-            arrays = {
-                name.removesuffix(".npy"): _read_array(_read_member(members, name))
-                for name in members.namelist()
-                if name.endswith(".npy")
-            }
-            yield Archive(kind, json.loads(_read_member(members, "meta.json")), arrays)
+        archive = _unpack(data, source, kinds)
     except WordClassesError:
         raise
-    except _DAMAGE as error:
-        raise WordClassesError(
-            f"{source} is truncated, altered or not a spacy-wordclasses file ({error})."
-        ) from error
+    except _UNREADABLE as error:
+        raise _damaged(source, error) from error
+    try:
+        yield archive
+    except DamageError as error:
+        raise _damaged(source, error) from error

@@ -1,4 +1,8 @@
-"""The error that users are meant to read."""
+"""The error that users are meant to read.
+
+Messages name a setting as Python and the configs do, between backticks: `min_count`, or `k=50`
+with a value. A command respells those that are its options.
+"""
 
 from collections.abc import Collection
 
@@ -19,4 +23,4 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 def check_range(name: str, value: float, lowest: float, highest: float = float("inf")) -> None:
     if not lowest <= value <= highest:
         valid = f"{lowest} or more" if highest == float("inf") else f"from {lowest} to {highest:,}"
-        raise WordClassesError(f"{name} is {value}, but must be {valid}.")
+        raise WordClassesError(f"`{name}` is {value}, but must be {valid}.")

@@ -19,7 +19,7 @@ MAX_INFLATION = 200  # how many times its own size a saved file may unpack to, p
 def thread_count(threads: int | None) -> int:
     """`threads`, or every core that this process may use."""
     if threads is not None:
-        check_range("--threads", threads, 1, 1024)
+        check_range("threads", threads, 1, 1024)
         return threads
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -27,7 +27,7 @@ def thread_count(threads: int | None) -> int:
 def memory_bytes(gigabytes: float | None = None) -> int:
     """`gigabytes`, or the least of the machine's, the container's and the process's memory."""
     if gigabytes is not None:
-        check_range("--memory", gigabytes, 0.001)
+        check_range("memory", gigabytes, 0.001)
         return int(gigabytes * 1e9)
     if sys.platform == "win32":
         return 16 * 10**9

@@ -1,9 +1,10 @@
 """Progress bars and notices. Both go to standard error."""
 
 import logging
+import re
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from tqdm import tqdm
 
@@ -26,16 +27,38 @@ def progress_bar(task: str, total: float | None, unit: str) -> tqdm:
     )
 
 
-def run_reporting(program: Callable[[], object]) -> None:
-    """Run a command: show its notices, and give a failure as one message and an exit code."""
+class _Respelling(logging.Formatter):
+    """Names each setting in a message as the option that sets it."""
+
+    def __init__(self, options: Mapping[str, str]) -> None:
+        super().__init__()
+        self._options = options
+
+    def _option(self, setting: re.Match[str]) -> str:
+        name, _, value = setting[1].partition("=")
+        return f"{self._options[name]} {value}".strip() if name in self._options else setting[0]
+
+    def respell(self, message: str) -> str:
+        return re.sub(r"`(\w+(?:=[^`]+)?)`", self._option, message)
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self.respell(super().format(record))
+
+
+def run_reporting(program: Callable[[], object], options: Mapping[str, str]) -> None:
+    """Run a command: show its notices, and give a failure as one message and an exit code.
+
+    `options` has the command's name for each of the Python calls' settings.
+    """
+    handler, formatter = logging.StreamHandler(), _Respelling(options)
+    handler.setFormatter(formatter)
     log.setLevel(logging.INFO)
-    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.handlers, log.propagate = [handler], False
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that drafts are removed
     try:
         program()
     except (WordClassesError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(formatter.respell(f"Error: {error}"))
     except MemoryError:
-        sys.exit(
-            "Error: out of memory. Lower -k, raise --min-count, or state the limit with --memory."
-        )
+        advice = "Lower `k`, raise `min_count`, or state the limit with `memory`."
+        sys.exit(formatter.respell(f"Error: out of memory. {advice}"))

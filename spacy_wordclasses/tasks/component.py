@@ -1,179 +1,182 @@
-"""What the trainable components share."""
+"""The frame of every trainable component: batching, errors, scoring and saving."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from threading import RLock
-from typing import Any, ClassVar
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from spacy.language import Language
+from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import load_config
 
-from spacy_wordclasses.annotation.annotator import (
-    Annotator,
-    annotators_of,
-    find_models,
-    missing_classes,
-)
+from spacy_wordclasses.annotation.annotator import Annotator, annotators_of
+from spacy_wordclasses.features.batches import token_batches
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
-from spacy_wordclasses.learners.network import Network
-from spacy_wordclasses.storage.archive import Archive, opened
+from spacy_wordclasses.storage.archive import Archive, opened, require
+from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support import limits
-from spacy_wordclasses.support.arrays import KeyIndex
-from spacy_wordclasses.support.errors import WordClassesError
-from spacy_wordclasses.support.project_files import project_folder
-from spacy_wordclasses.tasks.saving import Saved
+from spacy_wordclasses.support.errors import WordClassesError, check_choice
+from spacy_wordclasses.support.parallel import one_blas_thread
+from spacy_wordclasses.tasks.description import Task
+from spacy_wordclasses.tasks.files import Files
+from spacy_wordclasses.tasks.held_classes import HeldClasses, choose_prefixes
+from spacy_wordclasses.tasks.inputs import Earlier, InputMaker, Pair, check_not_the_answer
+from spacy_wordclasses.tasks.saved_pipeline import saved_components, unpickled
+from spacy_wordclasses.tasks.settings import Adjustable, overrides
 
-BATCH_TOKENS = 4096  # so that a batch's features stay in the processor's cache
+Component = TypeVar("Component", bound="TaskComponent")
+
 _PIPE_TOKENS = 7500  # the fastest for prediction
-_SETTLING = RLock()
 
 
-@cache
-def _recipe(task: str) -> dict[str, Any]:
-    components = load_config(project_folder() / "configs" / f"{task}.cfg")["components"]
-    return next(settings for settings in components.values() if "features" in settings)
+class TaskComponent(Pipe, ABC):
+    """Describes Docs by feature templates, for a task model that works on arrays.
 
-
-def token_batches(
-    docs: Iterable[Doc], *, size: int = BATCH_TOKENS, most_docs: float = np.inf
-) -> Iterator[list[Doc]]:
-    batch, filled = [], 0
-    for doc in docs:
-        batch.append(doc)
-        filled += len(doc)
-        if filled >= size or len(batch) >= most_docs:
-            yield batch
-            batch, filled = [], 0
-    if batch:
-        yield batch
-
-
-def token_scopes(scope: Scope) -> Iterator[Scope]:
-    """The scope's examples in parts, so that a huge Doc's features are never all held at once."""
-    if len(scope.focus) <= 2 * BATCH_TOKENS:
-        return iter([scope])
-    return map(scope.at, np.array_split(scope.focus, len(scope.focus) // BATCH_TOKENS))
-
-
-def one_blas_thread() -> Any:
-    """Training multiplies small matrices, on which more threads only spin."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-class TaskComponent(Saved):
-    """A component that describes examples by feature templates and learns from `Example`s.
-
-    Features are always read from the reference Doc, so its tokens are the ones that count.
-
-    Args:
-        classes: The prefixes of the annotators to read. Templates that read any other are left
-            out. None means every one that the templates name, or for the default templates those
-            that the pipeline has.
-        templates: Each list of templates by the name of its setting; None for the default.
+    Attributes:
+        cfg: The settings of its factory. A list of templates that is None means the task's own.
+        extractors: The templates in use, by setting. Empty until it is initialized.
     """
 
-    task: ClassVar[str]  # configs/<task>.cfg has the default templates
-    slots: ClassVar[dict[str, tuple[str, ...]]] = {}  # the span names that each setting may use
-    hide_focus: ClassVar[bool] = False
+    task: ClassVar[Task]
+    learners: ClassVar[Mapping[str, Any]]
+    adjustable: ClassVar[tuple[str, ...]] = ()  # the settings that need no new training
+    is_trainable = True
 
     def __init__(
-        self, name: str, classes: Sequence[str] | None, **templates: Sequence[str] | None
+        self, nlp: Language, name: str, scorer: Callable[..., Any] | None, cfg: dict[str, Any]
     ) -> None:
-        self.name = name
-        self._wanted = classes
-        self._given = self._extractors({k: v for k, v in templates.items() if v is not None})
-        self._settings = list(templates)
-        self.extractors: dict[str, Extractor] = {}
-        self._origins: dict[str, str] = {}
-        self._rng = np.random.default_rng(0)
-        self._stale = False
-        self.register_extensions()
+        check_choice("learner", cfg["learner"], self.learners)
+        for key, value in cfg.items():
+            if isinstance(setting := getattr(type(self), key, None), Adjustable):
+                setting.check(value)
+        self.name, self.scorer, self.cfg = name, scorer, cfg
+        self._extractors(self._given_templates())  # a faulty template fails now
+        self._nlp: Callable[[], Language | None] = weakref.ref(nlp)
+        self._reset()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+    def _reset(self) -> None:
+        self.model: Any = None
+        self.extractors: dict[str, Extractor] = {}
+        self._classes = HeldClasses({})
+        self._rng = np.random.default_rng(0)
+        self._has_learnt = False
         self.register_extensions()
 
     @staticmethod
-    @abstractmethod
-    def register_extensions() -> None: ...
+    def register_extensions() -> None:
+        pass
 
-    def _extractors(self, templates: dict[str, Sequence[str]]) -> dict[str, Extractor]:
+    # The pipeline
+
+    @property
+    def _pipeline(self) -> Language | None:
+        """The pipeline that made or initialized it, while that still has it."""
+        nlp = self._nlp()
+        return nlp if nlp and any(part is self for _, part in nlp.components) else None
+
+    def _annotators(self) -> dict[str, Annotator]:
+        parts = self._pipeline.components if self._pipeline else []
+        return {part.prefix: part for _, part in parts if isinstance(part, Annotator)}
+
+    def _earlier(self) -> list[Earlier]:
+        """Disabled ones too: a component is often trained with the others turned off."""
+        nlp, found = self._pipeline, []
+        for name, part in nlp.components if nlp else []:
+            if part is self:
+                break
+            if nlp and not isinstance(part, Annotator):
+                found.append(Earlier(part, list(nlp.get_pipe_meta(name).assigns)))
+        return found
+
+    def change_setting(self, key: str, value: Any) -> None:
+        """Change it in the pipeline's config too."""
+        self.cfg[key] = value
+        nlp = self._pipeline
+        for name, part in nlp.components if nlp else []:
+            if nlp and part is self:
+                nlp.get_pipe_config(name)[key] = value
+
+    # Features
+
+    def _given_templates(self) -> dict[str, Sequence[str]]:
+        return {key: self.cfg[key] for key in self.task.templates if self.cfg[key] is not None}
+
+    def _extractors(self, templates: Mapping[str, Sequence[str]]) -> dict[str, Extractor]:
         return {
-            key: Extractor(texts, slots=self.slots.get(key, ()), hide_focus=self.hide_focus)
+            key: Extractor(texts, slots=self.task.slots, hide_focus=self.task.hides_focus)
             for key, texts in templates.items()
         }
 
-    def _choose_classes(self, annotators: dict[str, Annotator]) -> None:
-        missing = [key for key in self._settings if key not in self._given]
-        defaults = self._extractors({key: _recipe(self.task)[key] for key in missing})
-        named = {prefix for e in self._given.values() for prefix in e.prefixes}
-        optional = {prefix for e in defaults.values() for prefix in e.prefixes}
-        if self._wanted is None:
-            prefixes = named | (optional & annotators.keys())
-            if optional and not prefixes:
-                raise WordClassesError(
-                    f"{self.name} reads word classes, and the pipeline has no annotator with any"
-                    f" of the prefixes {', '.join(sorted(optional))}. Add lda_wordclasses or"
-                    " brown_wordclasses before it, or set classes = [] to train without."
-                )
-        else:
-            prefixes = set(self._wanted)
-            if unread := prefixes - named - optional:
-                raise WordClassesError(
-                    f"{self.name} has {', '.join(sorted(unread))} in its classes, but its templates"
-                    f" read only: {', '.join(sorted(named | optional)) or 'no classes'}."
-                )
-        if lacking := sorted(prefixes - annotators.keys()):
-            raise missing_classes(self.name, lacking[0], annotators)
-        self._origins = {prefix: annotators[prefix].classes.origin for prefix in sorted(prefixes)}
-        both = self._given | defaults
-        self.extractors = {key: both[key].using(prefixes) for key in self._settings}
+    def _choose_templates(self, annotators: Mapping[str, Annotator]) -> None:
+        given = self._given_templates()
+        extractors = self._extractors({**self.task.templates, **given})
+        named = {prefix for key in given for prefix in extractors[key].prefixes}
+        optional = {p for key, e in extractors.items() if key not in given for p in e.prefixes}
+        wanted = self.cfg["classes"] if named or optional else []
+        prefixes = choose_prefixes(self.name, wanted, named, optional, annotators)
+        self._classes = HeldClasses({prefix: annotators[prefix] for prefix in sorted(prefixes)})
+        self.extractors = {
+            key: extractor.where(lambda template: template.prefixes <= prefixes)
+            for key, extractor in extractors.items()
+        }
 
     def _scope(
-        self, tokens: Tokens, setting: str = "features", focus: np.ndarray | None = None
+        self, extractor: Extractor, tokens: Tokens, focus: np.ndarray | None = None
     ) -> Scope:
-        return self.extractors[setting].scope(
-            tokens, find_models(tokens.docs[0], self._origins), focus
-        )
+        return extractor.scope(tokens, self._classes.models(tokens.docs[0]), focus)
 
-    def _check_labels(self, labels: Sequence[object], what: str) -> None:
-        if not 0 < len(labels) <= limits.MAX_LABELS:
-            raise WordClassesError(
-                f"{self.name} found {len(labels):,} {what} in its training data, and needs from 1"
-                f" to {limits.MAX_LABELS:,}. From Python, call nlp.initialize(lambda: examples)."
-            )
+    def _reads(self) -> set[str]:
+        return {name for extractor in self.extractors.values() for name in extractor.reads}
+
+    def _pairs(self, examples: Iterable[Example]) -> list[Pair]:
+        return list(map(InputMaker(self.task, self._reads(), self._earlier()).pair, examples))
+
+    # Training
 
     def initialize(
-        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: Any = None,
     ) -> None:
-        docs = [example.reference for example in get_examples()]
-        if not docs:
+        """Start an untrained model. `labels` is a `label_data`, for any that the examples lack."""
+        examples = list(get_examples())
+        if not examples:
             raise WordClassesError(f"{self.name} has no training examples.")
-        annotators = annotators_of(docs[0].vocab)
-        if nlp:  # other pipelines may share its Vocab, and a sourced annotator has another's
-            annotators = [part for _, part in nlp.components if isinstance(part, Annotator)]
-            for annotator in annotators:
-                annotator.serve(nlp.vocab)
+        self._nlp = weakref.ref(nlp) if nlp else self._nlp
+        vocab = examples[0].reference.vocab
+        annotators = self._annotators() if nlp else {a.prefix: a for a in annotators_of(vocab)}
+        for annotator in annotators.values():  # one that was sourced has another pipeline's Vocab
+            annotator.serve(vocab)
+        self._reset()
         self._rng = np.random.default_rng(np.random.randint(2**31))  # as seeded by spaCy
-        self._choose_classes({annotator.prefix: annotator for annotator in annotators})
-        self._prepare(docs, nlp)
-        self._stale = True
+        try:
+            self._choose_templates(annotators)
+            for template in (t for e in self.extractors.values() for t in e.templates):
+                for attribute in sorted(template.attributes & self.task.answers):
+                    check_not_the_answer(
+                        self.name, template.text, attribute, self._earlier(), examples
+                    )
+            self._initialize(examples, labels)
+        except BaseException:
+            self._reset()
+            raise
+
+    def _check_label_count(self, count: int, what: str) -> None:
+        if not 0 < count <= limits.MAX_LABELS:
+            raise WordClassesError(
+                f"{self.name} found {count:,} {what} in its training data, and needs from 1 to"
+                f" {limits.MAX_LABELS:,}. From Python, call nlp.initialize(lambda: examples)."
+            )
 
     def _check_initialized(self) -> None:
-        if not self.extractors:
+        if self.model is None:
             raise WordClassesError(
                 f"{self.name} is not trained. Train it with `spacy train`, or call"
                 " nlp.initialize(lambda: examples) and then nlp.update(examples)."
@@ -184,74 +187,141 @@ class TaskComponent(Saved):
     ) -> dict[str, float]:
         """Learn from `examples`. spaCy's optimizer and dropout do not apply."""
         self._check_initialized()
-        docs = [example.reference for example in examples]
-        self._rng.shuffle(docs)  # type: ignore[arg-type] # `spacy train` sorts each batch by length
         with one_blas_thread():
-            loss = self._learn(docs)
-        self._stale = True
+            loss = float(self._learn(self._pairs(examples)))
+        self._has_learnt |= loss > 0
         losses = {} if losses is None else losses
         losses[self.name] = losses.get(self.name, 0.0) + loss
         return losses
 
-    def _settle(self) -> None:
-        """Bring the model that predicts and is saved up to date with training."""
-        self._check_initialized()
-        if self._stale:
-            with _SETTLING, one_blas_thread():
-                if self._stale:
-                    self._finish()
-                    self._stale = False
+    def finish_update(self, sgd: Any) -> None:
+        """Nothing is left for spaCy's optimizer to do."""
+
+    # Use
 
     def __call__(self, doc: Doc) -> Doc:
-        return next(self.pipe([doc]))
+        self._check_initialized()
+        self._annotate([doc])
+        return doc
 
-    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
-        self._settle()
-        for batch in token_batches(docs, size=_PIPE_TOKENS, most_docs=batch_size):
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        """If a batch fails, its Docs are tried one by one, so the error handler gets only those."""
+        self._check_initialized()
+        for batch in token_batches(stream, size=_PIPE_TOKENS, most_docs=batch_size):
+            done: Iterable[Doc] = batch
+            try:
+                self._annotate(batch)
+            except Exception:
+                done = super().pipe(batch)
+            yield from done
+
+    def scored_examples(self, examples: Iterable[Example]) -> list[Example]:
+        """The examples as the scorer gets them, once the pipeline has annotated them.
+
+        A task that takes the data's own annotation as input is run again on that.
+        """
+        if not self.task.takes_gold:
+            return list(examples)
+        pairs = self._pairs(examples)
+        docs = [pair.input.copy() if pair.input is pair.gold else pair.input for pair in pairs]
+        for batch in token_batches(docs, size=_PIPE_TOKENS):
             self._annotate(batch)
-            yield from batch
+        return [Example(doc, pair.gold) for doc, pair in zip(docs, pairs, strict=True)]
 
-    def _dump(self) -> bytes:
-        archive = Archive(self.task, {"origins": self._origins})
-        archive.meta["templates"] = {key: e.texts for key, e in self.extractors.items()}
-        if self.extractors:
-            self._settle()
-            self._fill(archive)
-        return archive.to_bytes()
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        return super().score(self.scored_examples(examples), **options) if self.scorer else {}
 
-    def _restore(self, data: bytes, source: object) -> None:
-        with opened(data, source, [self.task]) as archive:
-            extractors = self._extractors(archive.meta["templates"])
-            if extractors:
-                self._read(archive)
-            self.extractors, self._origins = extractors, archive.meta["origins"]
-            self._stale = False
+    # Saving. `exclude` may name "model", "classes" and "cfg".
 
-    @staticmethod
-    def _fill_network(archive: Archive, index: KeyIndex, network: Network) -> None:
-        archive.arrays["keys"] = index.keys()
-        network.fill(archive, "network")
+    def to_bytes(self, *, exclude: Collection[str] = ()) -> bytes:
+        return self._to_files(exclude, None).to_bytes()
 
-    @staticmethod
-    def _read_network(archive: Archive, outputs: int) -> tuple[KeyIndex, Network]:
-        index = KeyIndex(archive.arrays["keys"])
-        return index, Network.read(archive, "network", len(index), outputs)
+    def from_bytes(self: Component, data: bytes, *, exclude: Collection[str] = ()) -> Component:
+        self._from_files(Files.from_bytes(data), exclude, None, self._annotators())
+        return self
+
+    def to_disk(self, path: PathLike, *, exclude: Collection[str] = ()) -> None:
+        self._to_files(exclude, saved_components(path).get(Path(path).name)).to_disk(path)
+
+    def from_disk(self: Component, path: PathLike, *, exclude: Collection[str] = ()) -> Component:
+        configured = saved_components(path).get(Path(path).name)
+        self._from_files(Files.from_disk(path), exclude, configured, self._annotators())
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds what a saved component does, and no training data."""
+        plain = {key: vars(self)[key] for key in ("scorer", "error_handler") if key in vars(self)}
+        data = self.to_bytes(exclude=["classes"])
+        return unpickled, (type(self),), (self.name, self.cfg, plain, self._classes, data)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.name, self.cfg, plain, classes, data = state
+        vars(self).update(plain, _nlp=type(None))
+        self._reset()
+        self._from_files(Files.from_bytes(data), (), None, {}, classes)
+
+    def _to_files(self, exclude: Collection[str], configured: Mapping[str, Any] | None) -> Files:
+        """`configured` is what the pipeline's saved config says of this component."""
+        archive, classes = Archive(self.task.name, {"templates": {}}, version=2), {}
+        if "cfg" not in exclude:
+            archive.meta |= {"cfg": self.cfg, "configured": configured}
+        if self.model is not None and "model" not in exclude:
+            classes = self._classes.models()
+            archive.meta |= {
+                "templates": {key: extractor.texts for key, extractor in self.extractors.items()},
+                "origins": self._classes.origins,
+                "fingerprints": {prefix: model.fingerprint for prefix, model in classes.items()},
+                "learner": self.cfg["learner"],
+                "has_learnt": self._has_learnt,
+            }
+            self._to_archive(archive)
+        return Files.of(archive, {} if "classes" in exclude else classes)
+
+    def _from_files(
+        self,
+        files: Files,
+        exclude: Collection[str],
+        configured: Mapping[str, Any] | None,
+        annotators: Mapping[str, Annotator],
+        classes: HeldClasses | None = None,
+    ) -> None:
+        with opened(files.model, files.source, [self.task.name]) as archive:
+            meta, changed = archive.meta, {}
+            has_model = bool(meta["templates"]) and "model" not in exclude
+            if configured is not None:
+                changeable = self.adjustable if has_model else self.cfg
+                configured = meta.get("configured") or configured
+                changed = overrides(self.name, self.cfg, configured, changeable)
+            if "cfg" not in exclude:
+                self.cfg |= meta.get("cfg", {}) | changed
+            if not has_model:
+                return
+            require(meta["learner"] in self.learners, "learner")
+            saved = {} if "classes" in exclude else files.classes(meta.get("fingerprints", {}))
+            classes = classes or HeldClasses.restored(self.name, meta["origins"], saved, annotators)
+            self._reset()
+            self.cfg["learner"], self._classes = meta["learner"], classes
+            self.extractors = self._extractors(meta["templates"])
+            self._has_learnt = meta.get("has_learnt", True)
+            self._from_archive(archive)
+        for key, value in changed.items():
+            setattr(self, key, value)
+
+    # What each task provides
 
     @abstractmethod
-    def _prepare(self, docs: list[Doc], nlp: Language | None) -> None:
-        """Find the labels and features of the training data, and start an untrained model."""
+    def _initialize(self, examples: list[Example], labels: Any) -> None:
+        """Set `model` to an untrained one."""
 
     @abstractmethod
-    def _learn(self, docs: list[Doc]) -> float: ...
-
-    @abstractmethod
-    def _finish(self) -> None: ...
+    def _learn(self, pairs: list[Pair]) -> float:
+        """Returns the loss."""
 
     @abstractmethod
     def _annotate(self, docs: list[Doc]) -> None: ...
 
     @abstractmethod
-    def _fill(self, archive: Archive) -> None: ...
+    def _to_archive(self, archive: Archive) -> None: ...
 
     @abstractmethod
-    def _read(self, archive: Archive) -> None: ...
+    def _from_archive(self, archive: Archive) -> None: ...

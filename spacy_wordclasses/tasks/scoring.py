@@ -1,86 +1,84 @@
-"""Scores that spaCy does not have."""
+"""Every score comes from counts of what is right and wrong, by label.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+In a task of accuracy, an error is both EXTRA and MISSED under its true label. F1 is then accuracy.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from spacy.scorer import PRFScore
-from spacy.training import Example
 
-from spacy_wordclasses.tasks.morphology.tagset import NO_FEATURES
-
-_COLUMNS: list[int | str] = ["POS", "TAG", "MORPH", "LEMMA"]
-_ACCURACIES = {
-    "joint_acc": [0, 1, 2, 3],
-    "full_tag_acc": [0, 1, 2],
-    "pos_acc": [0],
-    "tag_acc": [1],
-    "morph_acc": [2],
-    "lemma_acc": [3],
-}
+RIGHT, EXTRA, MISSED = range(3)
+Counts = Counter[tuple[str, int]]  # by label and outcome
 
 
-def compare_analyses(example: Example) -> tuple[np.ndarray, np.ndarray]:
-    """Reference tokens x (POS, TAG, MORPH, LEMMA): the true values, and where they are matched.
-
-    A token that the pipeline split another way has nothing right. A missing value is never wrong.
-    """
-    gold, guessed = example.reference.to_array(_COLUMNS), example.predicted.to_array(_COLUMNS)
-    guessed[guessed[:, 2] == 0, 2] = NO_FEATURES
-    if not np.array_equal(example.reference.to_array("ORTH"), example.predicted.to_array("ORTH")):
-        aligned = np.zeros_like(gold)
-        alignment = example.alignment
-        for i in np.flatnonzero(alignment.y2x.lengths == 1).tolist():
-            if alignment.x2y.lengths[match := alignment.y2x[i][0]] == 1:
-                aligned[i] = guessed[match]
-        guessed = aligned
-    return gold, (gold == guessed) | (gold == 0)
+def count_sets(true: set[Any], guessed: set[Any]) -> Counts:
+    """Each item is a tuple that begins with its label."""
+    groups = {RIGHT: true & guessed, EXTRA: guessed - true, MISSED: true - guessed}
+    return Counter((item[0], outcome) for outcome, items in groups.items() for item in items)
 
 
-def score_analyses(examples: Iterable[Example]) -> dict[str, Any]:
-    """The share of annotated tokens that are right, in each attribute and in all together."""
-    examples = list(examples)
-    if not examples:
-        return dict.fromkeys(_ACCURACIES)
-    gold, right = map(np.concatenate, zip(*map(compare_analyses, examples), strict=True))
-    scores: dict[str, Any] = {}
-    for name, columns in _ACCURACIES.items():
-        judged = gold[:, columns].any(axis=1)
-        scores[name] = float(right[judged][:, columns].all(axis=1).mean()) if judged.any() else None
-    strings, tally = examples[0].reference.vocab.strings, Counter[tuple[str, bool]]()
-    for (pos, tag, correct), count in Counter(
-        zip(gold[:, 0].tolist(), gold[:, 1].tolist(), map(all, right.tolist()), strict=True)
-    ).items():
-        tally[strings[pos] or strings[tag][:1], correct] += count
-    return scores | {"joint_per_type": accuracy_by_label(tally)}
+def count_choices(cases: Iterable[tuple[str, bool]]) -> Counts:
+    """From each case's true label, and whether it was got right."""
+    return Counter(
+        (label, outcome) for label, right in cases for outcome in ((EXTRA, MISSED), (RIGHT,))[right]
+    )
 
 
-def accuracy_by_label(tally: Counter[tuple[str, bool]]) -> dict[str, dict[str, float]]:
-    totals = {
-        label: tally[label, True] + tally[label, False] for label, _ in sorted(tally) if label
-    }
-    return {label: {"acc": tally[label, True] / n, "count": n} for label, n in totals.items()}
+def total(counts: Iterable[Counts]) -> Counts:
+    summed: Counts = Counter()
+    for own in counts:
+        summed.update(own)
+    return summed
 
 
-def relation_keys(relations: Iterable[dict[str, Any]]) -> set[tuple[Any, ...]]:
-    return {(r["label"], *r["head"], *r["tail"]) for r in relations}
+def as_table(counts: Sequence[Counts], *, by_label: bool) -> np.ndarray:
+    """Items x labels x outcomes. The labels are the true ones in order, or else all in one."""
+    labels = sorted({label for own in counts for label, outcome in own if outcome != EXTRA})
+    columns = {label: column for column, label in enumerate(labels)}
+    table = np.zeros((len(counts), len(labels) if by_label else 1, 3), np.int64)
+    for row, own in enumerate(counts):
+        for (label, outcome), count in own.items():
+            if label in columns or not by_label:
+                table[row, columns[label] if by_label else 0, outcome] += count
+    return table
 
 
-def score_relations(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
-    """SemEval-2010 Task 8's measure, from each Doc's true and predicted relations.
+def mean_f1(totals: np.ndarray) -> np.ndarray:
+    """From ... x labels x outcomes. Labels with no true cases are left out."""
+    right, extra, missed = np.moveaxis(totals, -1, 0)
+    scores = 2 * right / np.maximum(2 * right + extra + missed, 1)
+    return scores.sum(axis=-1) / np.maximum((right + missed > 0).sum(axis=-1), 1)
 
-    Direction counts, and the macro average is over the labels of the true relations.
-    """
-    by_label: dict[str, PRFScore] = defaultdict(PRFScore)
-    for true, predicted in pairs:
-        gold, guessed = relation_keys(true), relation_keys(predicted)
-        for label in {key[0] for key in gold | guessed}:
-            by_label[label].score_set(*({k for k in s if k[0] == label} for s in (guessed, gold)))
-    micro = sum(by_label.values(), PRFScore())
-    judged = [score.fscore for score in by_label.values() if score.tp + score.fn]
+
+def main_score(counts: Counts, *, by_label: bool = False) -> float | None:
+    table = as_table([counts], by_label=by_label)[0]
+    return float(mean_f1(table)) if table.any() else None
+
+
+def _outcomes(counts: Counts) -> dict[str, list[int]]:
+    labels = sorted({label for label, _ in counts})
+    return {label: [counts[label, o] for o in (RIGHT, EXTRA, MISSED)] for label in labels}
+
+
+def _prf(right: int, extra: int, missed: int) -> dict[str, float]:
+    f1 = float(mean_f1(np.array([[right, extra, missed]])))
+    return {"p": right / max(right + extra, 1), "r": right / max(right + missed, 1), "f": f1}
+
+
+def overall_prf(counts: Counts, prefix: str) -> dict[str, float | None]:
+    scores = _prf(*as_table([counts], by_label=False)[0, 0].tolist())
+    return {f"{prefix}_{name}": score if counts else None for name, score in scores.items()}
+
+
+def prf_by_label(counts: Counts) -> dict[str, dict[str, float]] | None:
+    return {label: _prf(*own) for label, own in _outcomes(counts).items()} or None
+
+
+def accuracy_by_label(counts: Counts) -> dict[str, dict[str, float]] | None:
     return {
-        "rel_macro_f": float(np.mean(judged)) if judged else None,
-        **{f"rel_micro_{name}": value for name, value in micro.to_dict().items()},
-        "rel_per_type": {label: by_label[label].to_dict() for label in sorted(by_label)},
-    }
+        label: {"acc": right / (right + missed), "count": right + missed}
+        for label, (right, _, missed) in _outcomes(counts).items()
+        if label
+    } or None

@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from spacy_wordclasses.support.progress import run_reporting
-from spacy_wordclasses.workflow.layout import TASKS, read_json, settings_file
+from spacy_wordclasses.workflow.layout import read_json, settings_file
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -69,6 +69,7 @@ def paper(output: Path, configs: Path, sizes: str) -> None:
 @app.command()
 def report(output: Path) -> None:
     from spacy_wordclasses.report.scores import write_report
+    from spacy_wordclasses.tasks.catalogue import TASKS
 
     tasks = [task for task in TASKS if _has_data(task, output)]
     metrics = {task: m for task in tasks if (m := read_json(output / "metrics" / f"{task}.json"))}
@@ -88,4 +89,4 @@ def download(folder: Path, mirror: str) -> None:
 
 
 if __name__ == "__main__":
-    run_reporting(app)
+    run_reporting(app, {"lang": "--vars.lang", "k": "--vars.lda_k, brown_k or topical_k"})

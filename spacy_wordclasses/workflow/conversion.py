@@ -9,7 +9,8 @@ from spacy_wordclasses.formats.unlabelled import find_files
 from spacy_wordclasses.storage.outputs import write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
-from spacy_wordclasses.workflow.layout import TASKS, claim, read_json, settings_file, write_json
+from spacy_wordclasses.tasks.catalogue import TASKS
+from spacy_wordclasses.workflow.layout import claim, read_json, settings_file, write_json
 
 _PARTS = ("train", "dev", "test", "sets")
 

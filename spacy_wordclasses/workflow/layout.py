@@ -1,22 +1,16 @@
 """The folders of the workflow's output."""
 
-import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import srsly
+
 from spacy_wordclasses.storage.outputs import write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
 
-# Each task and its component.
-TASKS = {
-    "ner": "wordclass_ner",
-    "morphology": "wordclass_morphologizer",
-    "relations": "wordclass_relations",
-    "prediction": "word_predictor",
-}
 CLASSES = ("lda", "brown", "topical")
 _FOLDERS = ("corpus", "counts", "classes", "pipelines", "metrics", "packages", "report", "paper")
 _MARK = ".wordclasses"
@@ -24,11 +18,11 @@ _MARK = ".wordclasses"
 
 def read_json(path: Path) -> Any:
     """The file's content, or None if there is no file."""
-    return json.loads(path.read_bytes()) if path.is_file() else None
+    return srsly.read_json(path) if path.is_file() else None
 
 
 def write_json(path: Path, content: Any) -> None:
-    write_bytes(path, json.dumps(content, indent=2).encode())
+    write_bytes(path, srsly.json_dumps(content, indent=2).encode())
 
 
 def claim(output: Path) -> None:

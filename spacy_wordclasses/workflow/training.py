@@ -14,9 +14,9 @@ from spacy.training.loop import train as run_training
 from spacy.util import load_config, registry, resolve_dot_names
 
 from spacy_wordclasses.support.progress import log
+from spacy_wordclasses.tasks.catalogue import TASKS
 from spacy_wordclasses.workflow.layout import (
     CLASSES,
-    TASKS,
     read_json,
     replace_folder,
     scratch,
@@ -29,7 +29,7 @@ def task_config(recipe: Path, task: str, output: Path, **component: Any) -> Any:
     """The recipe, set to the workflow's data and classes. `component` overrides settings."""
     settings, config = read_json(settings_file(output, task)), load_config(recipe)
     config["nlp"]["lang"] = settings["lang"]
-    config["components"][TASKS[task]].update(settings["overrides"] | component)
+    config["components"][TASKS[task].factory].update(settings["overrides"] | component)
     for kind in config["paths"].keys() & CLASSES:
         config["paths"][kind] = str(output / "classes" / kind)
     for part in ("train", "dev"):

@@ -10,6 +10,7 @@ from spacy.matcher import Matcher
 from spacy.tokens import Doc, DocBin
 
 import spacy_wordclasses as wc
+from spacy_wordclasses.annotation.clusters import cluster_id
 
 TEXT = "The old baker met Qqq on Monday. Some horses ate the ripe apples."
 
@@ -183,11 +184,15 @@ def test_classes_from_the_initialize_block(models, brown):
     assert nlp("Monday")[0]._.brown_path == brown.path("Monday")
 
 
-def test_cluster_is_filled_on_request(models, brown):
+def test_cluster_is_filled_on_request(models, brown, tmp_path):
     nlp = spacy.blank("en")
     nlp.add_pipe("brown_wordclasses", config={"classes": models["brown"], "set_cluster": True})
     day, unknown = nlp("Monday Qqq")
     assert (f"{day.cluster:b}"[:0:-1], unknown.cluster) == (brown.path("Monday"), 0)
+    clusters = [doc[0].cluster for doc in nlp.pipe(["Friday", "baker"], n_process=2)]
+    assert clusters == [cluster_id(brown.path(word)) for word in ("Friday", "baker")]
+    nlp.to_disk(tmp_path)
+    assert spacy.load(tmp_path).vocab["Monday"].cluster == day.cluster
 
 
 def test_annotation_needs_no_import_and_no_numba(python):

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 import spacy_wordclasses as wc
 from benchmarks.judge import Judge
+from spacy_wordclasses.counting import tokenizing
 from spacy_wordclasses.formats.labelled import read_labelled
 
 NEW_DOMAIN = [
@@ -126,3 +127,20 @@ def test_the_vectorizer(lda, models, assets):
         len(search.best_estimator_[0].get_feature_names_out())
         == search.best_estimator_[1].n_features_in_
     )
+
+
+def test_the_vectorizer_does_not_keep_every_word_it_meets(lda, monkeypatch):
+    monkeypatch.setattr(tokenizing, "_REMEMBERED_STRINGS", 0)
+    vectorizer = wc.WordClassVectorizer(lda).fit([])
+    strings = tokenizing._tokenizer("en").vocab.strings
+    before = len(strings)
+    assert vectorizer.transform([f"baker unheard{n}" for n in range(100)]).nnz
+    assert len(strings) == before
+
+
+def test_errors_name_settings_as_their_interface_does(command, assets, tmp_path):
+    with pytest.raises(wc.WordClassesError, match="`min_bigram` is 0"):
+        wc.induce_lda(["a b"], min_bigram=0)
+    arguments = ("lda", assets / "text", "-o", tmp_path / "lda")
+    assert "--min-bigram is 0" in command(*arguments, "--min-bigram", 0, ok=False)
+    assert "-k 9000 is above" in command(*arguments, "-k", 9000, ok=False)

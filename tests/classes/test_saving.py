@@ -37,14 +37,22 @@ def test_any_cut_or_changed_byte_is_refused_by_name(model, tmp_path):
                 from_bytes(damaged, "my-model")
 
 
-def test_a_newer_format_and_another_kind_are_refused(table, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(archive, "FORMAT_VERSION", 99)
-        newer = archive.Archive("lda").to_bytes()
+def test_a_newer_format_and_another_kind_are_refused(table):
+    newer = archive.Archive("lda", version=99).to_bytes()
     with pytest.raises(wc.WordClassesError, match=r"version 99.*Upgrade"):
         from_bytes(newer)
     with pytest.raises(wc.WordClassesError, match="holds counts, not lda or brown"):
         from_bytes(table.to_bytes())
+
+
+def test_a_programming_error_is_not_called_damage(lda):
+    with pytest.raises(AttributeError), archive.opened(lda.to_bytes(), "mine", ["lda"]) as saved:
+        saved.no_such_attribute  # noqa: B018
+    with (
+        pytest.raises(wc.WordClassesError, match=r"mine is truncated.*no lost"),
+        archive.opened(lda.to_bytes(), "mine", ["lda"]) as saved,
+    ):
+        saved.arrays["lost"]
 
 
 def resealed(data, name, content):

@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 import spacy_wordclasses as wc
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.support.arrays import KeyIndex
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +126,7 @@ def test_a_registered_predicate(nlp):
         ("suffix[0]", "needs a length"),
         ("lower(2)", "cannot take 2"),
         ("lower[0", 'expected "]" at character 8'),
-        ("lda_path", "needs Brown classes"),
+        ("lda_path", "Only Brown classes"),
         ("tag[1]", "needs tags"),
         ("lower[subject]", "needs a dependency parse"),
     ],
@@ -156,7 +157,7 @@ def test_any_string_is_a_template_or_a_clear_error(nlp):
 def test_rows_are_those_of_a_loop_over_strings(nlp, texts, first, size):
     extractor = Extractor([f"text[{first}..{first + size}] & text[1]", "text[sentence]"])
     scope = extractor.scope(Tokens([Doc(nlp.vocab, words=words) for words in texts]), {})
-    index, rows = extractor.training_rows([scope], 1)
+    rows = extractor.all_rows(scope, index := KeyIndex())
     expected = []
     for words in ([word for word in text if word != " "] for text in texts):
         for i in range(len(words)):

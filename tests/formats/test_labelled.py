@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spacy_wordclasses as wc
+from spacy_wordclasses.formats.doc_relations import get_relations
 from spacy_wordclasses.formats.docbin import read_docbin
 from spacy_wordclasses.formats.labelled import read_labelled
-from spacy_wordclasses.formats.relations import RELATIONS_KEY
 from spacy_wordclasses.formats.treebank import as_written
 from spacy_wordclasses.tasks.prediction.confusion_sets import read_sets
 
@@ -146,7 +146,7 @@ def test_partly_annotated_sentences(read):
 
 def test_two_columns_of_tags_need_a_choice(read):
     text = "a\tB-X\tO\nb\tO\tB-Y\n"
-    with pytest.raises(wc.WordClassesError, match=r"column 2 or 3.*--tag-column"):
+    with pytest.raises(wc.WordClassesError, match=r"column 2 or 3.*`tag_column`"):
         read(text)
     assert content(read(text, tag_column=3))[0][1] == [(1, 2, "Y")]
 
@@ -176,10 +176,10 @@ def test_semeval(read, text):
         ("fire", "NOMINAL"),
         ("thick smoke", "NOMINAL"),
     ]
-    assert first.user_data[RELATIONS_KEY] == [
+    assert get_relations(first) == [
         {"head": [4, 6], "tail": [1, 2], "label": "Cause-Effect", "score": 1}
     ]
-    assert second.user_data[RELATIONS_KEY] == []
+    assert get_relations(second) == []
 
 
 def test_relation_records(read):
@@ -188,7 +188,7 @@ def test_relation_records(read):
     )
     for doc in read(f"{json.dumps(RECORD)}\n\n{loose}", "a.jsonl"):
         assert [e.text for e in doc.ents] == ["Ada", "Acme"]
-        assert doc.user_data[RELATIONS_KEY] == [
+        assert get_relations(doc) == [
             {"head": [0, 1], "tail": [2, 3], "label": "works_for", "score": 1}
         ]
 
@@ -253,7 +253,7 @@ def test_convert_keeps_relations_and_multiwords(tmp_path, command):
         (tmp_path / name).write_text(text)
         command("convert", tmp_path / name, "-o", tmp_path / "a.spacy")
         doc = next(read_docbin(tmp_path / "a.spacy"))
-        assert doc.user_data.get(RELATIONS_KEY) or doc.spans["multiword_tokens"][0].label_ == "du"
+        assert get_relations(doc) or doc.spans["multiword_tokens"][0].label_ == "du"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 import spacy_wordclasses as wc
 from spacy_wordclasses.induction import lda as inducer
 from spacy_wordclasses.induction.cells import context_cells, weighted
+from spacy_wordclasses.induction.folding import fold_in
 from spacy_wordclasses.induction.lda_kernels import EXCLUSION, Tiles, advance, sweep
 from spacy_wordclasses.storage import checkpoint
 
@@ -25,15 +26,15 @@ def test_sweep_follows_its_formula():
     np.testing.assert_allclose(norms, new_norms, rtol=1e-4)
 
 
-@pytest.mark.parametrize("leap", [False, True])
-def test_advance_follows_its_formula(leap):
+@pytest.mark.parametrize("overrelax", [False, True])
+def test_advance_follows_its_formula(overrelax):
     table = np.random.default_rng(0).uniform(0.1, 3, (4, 2, 8)).astype(np.float32)
     is_context, priors = np.array([False, True, True, False]), np.float32([[0.05] * 8, [0.01] * 8])
     prior, new = priors[is_context.astype(int)], table[:, 1].copy()
-    leapt = new * np.minimum((new + prior) / table[:, 0], 3) if leap else new
+    leapt = new * np.minimum((new + prior) / table[:, 0], 3) if overrelax else new
     expected = leapt * (new.sum(axis=1) / leapt.sum(axis=1))[:, None]
     totals = np.zeros(8, np.float32)
-    advance(table, is_context, priors, leap, totals)
+    advance(table, is_context, priors, overrelax, totals)
     np.testing.assert_allclose(table[:, 0], expected + prior, rtol=1e-4)
     np.testing.assert_allclose(totals, expected[is_context].sum(axis=0), rtol=1e-4)
     assert not table[:, 1].any()
@@ -138,10 +139,23 @@ def test_an_interrupted_run_resumes_to_the_same_model(table, tmp_path, monkeypat
 def test_defaults_shrink_for_a_small_corpus_and_say_so(assets, caplog):
     assert wc.induce_lda(assets / "text", passes=1).n_classes < 100
     assert "so K is" in caplog.text
-    assert "--min-count is 2" in caplog.text
+    assert "`min_count` is 2" in caplog.text
 
 
 @pytest.mark.parametrize("induce", [wc.induce_lda, wc.induce_brown])
 def test_a_job_that_cannot_fit_is_refused_with_a_k_that_would(table, induce):
-    with pytest.raises(wc.WordClassesError, match=r"needs about .* GB.*would fit with -k \d+"):
+    with pytest.raises(wc.WordClassesError, match=r"needs about .* GB.*would fit with `k=\d+"):
         induce(table, k=900, memory=0.01)
+
+
+def test_folding_in_is_cvb0_with_the_classes_fixed(lda):
+    rng = np.random.default_rng(0)
+    dense = rng.integers(1, 4, (4, len(lda.contexts))) * (rng.random((4, len(lda.contexts))) < 0.01)
+    folded = fold_in(lda, csr_array(dense, dtype=np.float32)).toarray()
+    for weights, found in zip(dense, folded, strict=True):
+        shares = {c: lda.phi[c] * lda.class_probs for c in np.flatnonzero(weights)}
+        for _ in range(11):
+            shares = {c: share / share.sum() for c, share in shares.items()}
+            counts = sum(weights[c] * share for c, share in shares.items())
+            shares = {c: lda.phi[c] * (counts - share + lda.alpha) for c, share in shares.items()}
+        np.testing.assert_allclose(found, counts, rtol=0.04, atol=0.051)

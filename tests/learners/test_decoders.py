@@ -5,12 +5,15 @@ import numpy as np
 import pytest
 
 from spacy_wordclasses.learners.chain import viterbi
+from spacy_wordclasses.learners.linear import AdaGrad
+from spacy_wordclasses.learners.losses import log_loss
 from spacy_wordclasses.learners.network import Network, softmax
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.support.arrays import KeyIndex
 from spacy_wordclasses.tasks.morphology import beam, lemmas
 from spacy_wordclasses.tasks.ner import segments
-from spacy_wordclasses.tasks.ner.entities import MISSING, NONE, allowed_potentials
+from spacy_wordclasses.tasks.ner.crf import allowed_potentials
+from spacy_wordclasses.tasks.ner.model import MISSING, NONE, Gold
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
 
@@ -67,7 +70,7 @@ def test_segment_probabilities_and_gradient_by_enumeration(seed):
         )
 
     allowed = allowed_potentials(
-        np.array([1, 1, MISSING, NONE, 0]), np.array([1, 0, 0, 0, 1], bool), 2
+        Gold(np.array([1, 1, MISSING, NONE, 0]), np.array([1, 0, 0, 0, 1], bool)), 2
     )
     fits = np.array(
         [{(0, 2, 1), (4, 5, 0)} <= set(y) and all(not a <= 3 < b for a, b, _ in y) for y in every]
@@ -113,7 +116,33 @@ def test_a_wide_beam_finds_the_best_of_all_tag_sequences(seed):
         return softmax(scores)[np.arange(n), tags] * [prob for _, prob in choices[tags]]
 
     best = max(histories, key=lambda tags: probs(tags).prod())
-    found = beam.decode(totals, network, index.slots, weights, candidates, coarse, offsets, 81)
+    found = beam.decode(
+        totals, beam.Tagger(network, index.slots, weights, coarse), candidates, offsets, 81
+    )
     assert tuple(found.tags) == best
     assert found.lemmas.tolist() == [row for row, _ in choices[best]]
     assert found.confidences == pytest.approx(probs(best), rel=1e-3)
+
+
+def test_the_lemma_model_takes_adagrad_steps_on_a_softmax_over_candidates(monkeypatch):
+    monkeypatch.setattr(lemmas, "_STEP_TOKENS", 1)
+    rng, bounds, coarse = np.random.default_rng(0), np.array([0, 3, 4, 6, 9]), np.array([0, 0, 1])
+    traits, rows = rng.integers(3, size=(9, 2), dtype=np.uint64), np.arange(5)
+    candidates = lemmas.Candidates(bounds[:-1], bounds[1:], traits, rows, traits[:4, 0].copy())
+    gold, tags = np.array([1, 3, -1, 8]), np.array([0, 1, 1, 1])
+    trainer = AdaGrad(np.zeros((lemmas.WEIGHTS, 1), np.float32), rate=0.1)
+    weights, squares = Counter(), Counter()
+    for _ in range(3):
+        expected = 0
+        for token in (0, 3):  # the others have one candidate, or no answer
+            ids = lemmas._weight_ids(candidates, token, tags[token], coarse[tags[token]]).tolist()
+            probs = softmax(np.array([[sum(weights[i] for i in own) for own in ids]], float))[0]
+            right = gold[token] - bounds[token]
+            expected -= np.log(probs[right])
+            for own, gradient in zip(ids, probs - np.eye(3)[right], strict=True):
+                for i in own:
+                    squares[i] += gradient**2
+                    weights[i] -= 0.1 * gradient / np.sqrt(0.1 + squares[i])
+        loss = lemmas.learn_lemmas(trainer, log_loss, candidates, gold, tags, coarse)
+        assert loss == pytest.approx(expected, rel=1e-4)
+    assert trainer.weights[list(weights), 0] == pytest.approx(list(weights.values()), abs=1e-5)

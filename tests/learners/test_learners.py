@@ -1,4 +1,4 @@
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -7,10 +7,14 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from spacy_wordclasses.learners import snow
-from spacy_wordclasses.learners.classifiers import Recipe, fit_network, fit_svm, tune_network
+from spacy_wordclasses.learners.classifiers import Outputs, Problem, Recipe, fit_network, fit_svm
+from spacy_wordclasses.learners.descent import Descent, drop_features
+from spacy_wordclasses.learners.example_store import ExampleStore
+from spacy_wordclasses.learners.linear import Perceptron
+from spacy_wordclasses.learners.losses import log_loss, mistakes
 from spacy_wordclasses.learners.network import Network, quantize, softmax
 from spacy_wordclasses.learners.rows import Rows
-from spacy_wordclasses.learners.trainers import Descent, Perceptron, log_loss, mistakes
+from spacy_wordclasses.learners.trained import Trained
 from spacy_wordclasses.learners.trigram import Backoff
 from spacy_wordclasses.support.arrays import KeyIndex
 from spacy_wordclasses.tasks.morphology.edit_trees import apply_tree, build_tree
@@ -21,6 +25,11 @@ def rows_of(dense):
     matrix = csr_array(dense, dtype=np.float32)
     offsets = matrix.indptr.astype(np.int64)
     return Rows(offsets[:-1], offsets[1:], matrix.indices, matrix.data)
+
+
+def problem(dense, labels, n_labels=3):
+    outputs = Outputs(np.zeros((0, n_labels)), np.ones((n_labels, n_labels), bool))
+    return Problem(rows_of(dense), labels, dense.shape[1], outputs)
 
 
 @pytest.fixture
@@ -54,7 +63,7 @@ def test_network_scores_are_the_matrix_products():
 
 
 def test_the_perceptron_averages_every_step(data):
-    (dense, labels), perceptron = data, Perceptron(12, 3)
+    (dense, labels), perceptron = data, Perceptron(np.zeros((12, 3), np.float32))
     weights, history = np.zeros((12, 3)), []
     for x, y in zip(dense, labels, strict=True):
         perceptron.learn(rows_of([x]), lambda s, y=y: mistakes(np.array([y]), s.argmax(axis=1), 3))
@@ -62,7 +71,9 @@ def test_the_perceptron_averages_every_step(data):
         weights[:, y] += x
         weights[:, guess] -= x
         history.append(weights.copy())
-    np.testing.assert_allclose(perceptron.network().float_weights(), np.mean(history, 0), atol=0.03)
+    np.testing.assert_allclose(
+        perceptron.trained().network.float_weights(), np.mean(history, 0), atol=0.03
+    )
 
 
 def test_descent_takes_adagrad_steps_down_the_gradient(data):
@@ -85,26 +96,63 @@ def test_descent_takes_adagrad_steps_down_the_gradient(data):
         output -= 0.03 * change / np.sqrt(output_squares)
 
 
+def test_dropout_keeps_each_entry_by_its_own_draw():
+    dense = np.random.default_rng(0).random((200, 50)) + 1
+    masks = []
+    for seed in (1, 2):
+        kept = drop_features(rows_of(dense), 0.3, seed).to_sparse(50).toarray()
+        masks.append(kept > 0)
+        np.testing.assert_allclose(kept, dense * masks[-1] / 0.7, rtol=1e-5)
+    assert np.mean(masks, axis=(1, 2)) == pytest.approx(0.7, abs=0.02)
+    assert np.mean(masks[0] & masks[1]) == pytest.approx(0.49, abs=0.02)
+    assert np.mean(masks[0][:, 1:] & masks[0][:, :-1]) == pytest.approx(0.49, abs=0.02)
+    np.testing.assert_allclose(drop_features(rows_of(dense), 0.0, 1).to_sparse(50).toarray(), dense)
+
+
+def test_training_goes_on_from_a_trained_network_as_if_it_had_not_stopped(data):
+    (dense, labels), settings = data, {"width": 8, "dropout": 0, "rng": np.random.default_rng(0)}
+    rows, trainer = rows_of(dense), Descent(12, np.zeros((0, 3)), **settings)
+    for _ in range(300):
+        trainer.learn(rows, log_loss(labels))
+    resumed = Descent(12, np.zeros((0, 3)), start=trainer.trained(), **settings)
+    before = trainer.trained().scores(rows)
+    for each in (trainer, resumed):
+        for _ in range(5):
+            each.learn(rows, log_loss((labels + 1) % 3))
+    moved, moved_alike = (each.trained().scores(rows) - before for each in (trainer, resumed))
+    assert np.abs(moved - moved_alike).mean() < 0.15 * np.abs(moved).mean()
+
+
+@given(st.lists(st.integers(0, 5), min_size=1), st.integers(1, 9), st.integers(0, 9))
+def test_the_store_tells_epochs_from_repeats_in_the_data(data, epochs, more):
+    store = ExampleStore(Counter(data))
+    for key in data * epochs + data[: min(more, len(data) - 1)]:
+        store.count([key])
+    assert store.one_epoch()[0] == sorted(data)
+
+
 def test_the_mean_of_networks_and_further_training(data):
     (dense, labels), rng = data, np.random.default_rng(0)
     recipe, rows = (
         Recipe(members=1, width=16, slope=0.1, dropout=0.1, epochs=30, batch=8),
         rows_of(dense),
     )
-    members = [fit_network(recipe, rows, labels, 12, np.zeros((0, 3)), rng) for _ in range(2)]
-    mean = Network.mean(members)
+    members = [fit_network(problem(dense, labels), recipe, rng) for _ in range(2)]
+    mean = Trained.mean(members)
     np.testing.assert_allclose(
         mean.scores(rows), sum(m.scores(rows) for m in members) / 2, atol=0.1
     )
-    tuned = tune_network(mean, rows_of(np.eye(13)[12:]), np.array([2]), 13, rng)
+    tuned = fit_network(
+        problem(np.eye(13)[12:], np.array([2])), recipe._replace(least_steps=0), rng, mean
+    )
     assert (tuned.scores(rows).argmax(axis=1) == labels).mean() > 0.85
-    assert tuned.float_weights()[12].any()
+    assert tuned.network.float_weights()[12].any()
 
 
 @pytest.mark.parametrize("present", [1, 2, 3])
 def test_the_svm_keeps_label_numbers_when_some_are_absent(data, present):
     dense, labels = data[0], 2 * np.minimum(data[1], present - 1) + 1
-    guesses = fit_svm(rows_of(dense), labels, 12, 7).scores(rows_of(dense)).argmax(axis=1)
+    guesses = fit_svm(problem(dense, labels, 7)).scores(rows_of(dense)).argmax(axis=1)
     assert (guesses == labels).mean() > 0.8
 
 
@@ -167,7 +215,7 @@ def test_an_edit_tree_generalises_where_it_fits():
 
 @given(st.text("aAs", min_size=1, max_size=4))
 def test_there_is_always_a_candidate_and_never_an_empty_one(word):
-    lexicon = Lexicon.of({("as", "a", 0): 1, ("Aas", "Aa", 0): 1, ("AAS", "Aas", 1): 1})
+    (lexicon := Lexicon()).add({("as", "a", 0): 1, ("Aas", "Aa", 0): 1, ("AAS", "Aas", 1): 1})
     candidates = lexicon.candidates(word)
     assert word in candidates
     assert "" not in candidates

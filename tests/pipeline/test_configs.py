@@ -8,13 +8,14 @@ from spacy.cli.train import train
 from spacy.util import load_config
 
 import spacy_wordclasses as wc
-from spacy_wordclasses.workflow.layout import TASKS
+from spacy_wordclasses.tasks.catalogue import TASKS
 
-KEYS = {
-    "ner": "ents_f",
-    "morphology": "joint_acc",
-    "relations": "rel_macro_f",
-    "prediction": "word_acc",
+# With classes, and without. Chance is 0.5 for the pairs of words, and under 0.2 for the rest.
+LEAST = {
+    "ner": (0.7, 0.6),
+    "morphology": (0.85, 0.8),
+    "relations": (0.75, 0.5),
+    "prediction": (0.8, 0.8),
 }
 
 
@@ -37,10 +38,47 @@ def run(root, assets, models, tmp_path):
 @pytest.mark.parametrize("classes", [[], ["brown"], ["lda"]])
 @pytest.mark.parametrize("task", TASKS)
 def test_the_papers_recipes(run, assets, command, tmp_path, task, classes):
-    overrides = {f"components.{TASKS[task]}.classes": classes}
+    overrides = {f"components.{TASKS[task].factory}.classes": classes}
     model = run(f"paper/{task}", task, **overrides)
     command("convert", next((assets / task).glob("test.*")), "-o", tmp_path / "test.spacy")
-    assert evaluate(str(model), tmp_path / "test.spacy")[KEYS[task]] > 0.5
+    assert (
+        evaluate(str(model), tmp_path / "test.spacy")[TASKS[task].score] > LEAST[task][not classes]
+    )
+
+
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+def test_the_shipped_recipes_are_the_librarys_defaults(root, task):
+    recipe = load_config(root / "configs" / f"{task.name}.cfg")["components"][task.factory]
+    defaults = spacy.blank("en").get_factory_meta(task.factory).default_config | task.templates
+    of_the_data = {"factory", "classes", "target", "pos"}
+    assert recipe.keys() >= task.templates.keys()
+    assert {key: recipe[key] for key in recipe.keys() - of_the_data}.items() <= defaults.items()
+
+
+def test_an_ordinary_batcher_and_a_stock_component_in_one_config(assets, models, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("lda_wordclasses", config={"classes": models["lda"]})
+    nlp.add_pipe("senter")
+    nlp.add_pipe("wordclass_ner"), nlp.add_pipe("wordclass_relations")
+    config = nlp.config
+    for part in ("train", "dev"):
+        path = str(assets / "relations" / f"{part}.jsonl")
+        config["corpora"][part] = {"@readers": "spacy_wordclasses.Corpus.v1", "path": path}
+    config["training"].update(max_epochs=3, eval_frequency=60)
+    config.to_disk(tmp_path / "config.cfg")
+    train(tmp_path / "config.cfg", tmp_path)
+    scores = spacy.load(tmp_path / "model-best").meta["performance"]
+    assert min(scores["ents_f"], scores["rel_macro_f"]) > 0.8
+    assert min(scores["wordclass_ner_loss"], scores["wordclass_relations_loss"]) > 0
+
+
+def test_a_streamed_corpus_teaches_every_tag_and_lemma(run, examples):
+    streamed = {"training.max_epochs": -1, "training.batcher.size": 20, "training.patience": 0}
+    nlp = spacy.load(run("morphology", "morphology", **streamed, **{"training.max_steps": 15}))
+    tags = {(t.pos_, t.tag_, str(t.morph)) for eg in examples(nlp, "morphology") for t in eg.y}
+    assert len(nlp.get_pipe("wordclass_morphologizer").labels) == len(tags)
+    with pytest.raises(wc.WordClassesError, match="spacy init labels"):
+        run("prediction", "prediction", **streamed)
 
 
 def test_class_embed_trains_and_loads_in_spacys_ner(run, examples):

@@ -8,8 +8,8 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 import spacy_wordclasses as wc
-from spacy_wordclasses.report.bootstrap import difference
 from spacy_wordclasses.report.explorer import write_explorer
+from spacy_wordclasses.tasks.bootstrap import difference
 
 HOSTILE = [
     "<script>document.title='x'</script>",

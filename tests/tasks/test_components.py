@@ -1,104 +1,78 @@
-"""What holds for every trainable component."""
+"""What holds for every trainable component, in use and in training."""
 
+import gc
+import json
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import spacy
-from spacy.tokens import Doc
+from spacy.pipeline import Pipe
 from spacy.training import Example
 
 import spacy_wordclasses as wc
-
-COMPONENTS = {
-    "ner": ("wordclass_ner", "ents_f", 0.85, {}),
-    "morphology": ("wordclass_morphologizer", "joint_acc", 0.9, {}),
-    "relations": ("wordclass_relations", "rel_macro_f", 0.85, {}),
-    "prediction": (
-        "word_predictor",
-        "word_acc",
-        0.9,
-        {"target": "lemma", "pos": "VERB", "min_count": 20},
-    ),
-}
+from spacy_wordclasses.tasks.inputs import bare
 
 
-@pytest.fixture(scope="module", params=COMPONENTS)
-def task(request):
-    return request.param
+def copy_of(nlp):
+    return pickle.loads(pickle.dumps(nlp))
 
 
-@pytest.fixture(scope="module")
-def trained(task, annotated, examples, fit):
-    nlp, (factory, _, _, config) = annotated(), COMPONENTS[task]
-    fit(nlp, factory, examples(nlp, task), **config)
-    return nlp
+def test_it_learns(case, trained, examples):
+    assert case.score(trained, examples(trained, case.name, "dev")) > case.least
+    assert all(isinstance(part, Pipe) for _, part in trained.pipeline)
+    unmet = trained.analyze_pipes()["problems"][case.factory]
+    assert unmet == (["doc.ents"] if case.name == "relations" else [])
 
 
-@pytest.fixture(scope="module")
-def inputs(task, trained, examples):
-    """Makes some dev Docs for a pipeline, with what its component needs."""
-    dev = examples(trained, task, "dev")[:40]
-    saved = [(eg.reference if task == "relations" else eg.predicted).to_bytes() for eg in dev]
-    return lambda nlp: [Doc(nlp.vocab).from_bytes(doc) for doc in saved]
+def test_it_learns_from_small_batches_and_its_loss_falls(case, annotated, examples, fit):
+    nlp = annotated()
+    data, losses = examples(nlp, case.name)[:2500], [{}, {}, {}, {}]
+    fit(nlp, case.factory, data, epochs=0, **case.config)
+    for epoch in losses:
+        for batch in spacy.util.minibatch(data, 2 if len(data) < 1000 else 32):
+            nlp.update(batch, losses=epoch)
+    assert 0 < losses[-1][case.factory] < losses[0][case.factory] / 2
+    assert case.score(nlp, examples(nlp, case.name, "dev")) > case.least - 0.05
 
 
-def outputs(docs):
-    return [
-        (
-            doc.to_json(),
-            repr(sorted(doc.user_data.items(), key=str)).replace("(", "[").replace(")", "]"),
-        )
-        for doc in docs
-    ]
-
-
-def test_it_learns(task, trained, examples):
-    _, key, least, _ = COMPONENTS[task]
-    assert trained.evaluate(examples(trained, task, "dev"))[key] > least
-    assert not any(
-        trained.analyze_pipes()["problems"][name]
-        for name in trained.pipe_names
-        if task != "relations"
-    )
-
-
-def test_one_doc_a_batch_and_threads_agree(trained, inputs):
-    expected = [doc.to_json() for doc in trained.pipe(inputs(trained))]
+def test_threads_agree_with_a_batch_while_caches_are_cold(trained, outputs):
+    cold = copy_of(trained)
     with ThreadPoolExecutor(4) as pool:
-        assert [doc.to_json() for doc in pool.map(trained, inputs(trained))] == expected
+        threaded = outputs(cold, lambda docs: pool.map(cold, docs))
+    assert [doc for doc, _ in threaded] == [doc for doc, _ in outputs(trained)]
 
 
-def test_every_way_of_saving_keeps_the_predictions(trained, inputs, tmp_path):
+def test_the_error_handler_gets_only_the_doc_that_failed(case, trained, inputs, monkeypatch):
+    nlp, failed = copy_of(trained), []
+    docs, component = inputs(nlp), nlp.get_pipe(case.factory)
+    annotate = component._annotate
+    monkeypatch.setattr(component, "_annotate", lambda b: 1 / (docs[5] not in b) and annotate(b))
+    with pytest.raises(ZeroDivisionError):
+        list(nlp.pipe(docs))
+    nlp.set_error_handler(lambda name, part, batch, error: failed.append((name, batch)))
+    assert list(nlp.pipe(docs)) == docs[:5] + docs[6:]
+    assert failed == [(case.factory, [docs[5]])]
+
+
+def test_a_loaded_model_trains_on_without_forgetting(case, trained, examples, tmp_path):
     trained.to_disk(tmp_path)
-    from_bytes = spacy.util.load_model_from_config(trained.config).from_bytes(trained.to_bytes())
-    expected = outputs(trained.pipe(inputs(trained)))
-    for copy in (spacy.load(tmp_path), from_bytes, pickle.loads(pickle.dumps(trained))):
-        assert outputs(copy.pipe(inputs(copy))) == expected
-    path = tmp_path / trained.pipe_names[-1] / "model"
-    path.write_bytes(path.read_bytes()[:-100])
-    with pytest.raises(wc.WordClassesError, match="model is truncated"):
-        spacy.load(tmp_path)
-
-
-def test_a_loaded_model_trains_on_without_forgetting(task, trained, examples, tmp_path):
-    trained.to_disk(tmp_path)
-    nlp, (_, key, least, _) = spacy.load(tmp_path), COMPONENTS[task]
+    nlp = spacy.load(tmp_path)
+    dev, few = examples(nlp, case.name, "dev"), examples(nlp, case.name)[:5]
+    before = case.score(nlp, dev)
     nlp.update([Example.from_dict(nlp.make_doc("hello world"), {})], sgd=nlp.resume_training())
-    nlp.update(examples(nlp, task)[:10])
-    assert nlp.evaluate(examples(nlp, task, "dev"))[key] > least
+    for _ in range(5):
+        nlp.update(few)
+    assert case.score(nlp, dev) > before - 0.01
 
 
-def test_components_sourced_from_python(task, trained, examples):
-    nlp, source, (_, key, least, _) = (
-        spacy.blank("en"),
-        pickle.loads(pickle.dumps(trained)),
-        COMPONENTS[task],
-    )
+def test_components_sourced_from_python(case, trained, examples):
+    nlp, source = spacy.blank("en"), copy_of(trained)
     for name in source.pipe_names:
         nlp.add_pipe(name, source=source)
-    nlp.update(examples(nlp, task)[:5], sgd=nlp.resume_training())
-    assert nlp.evaluate(examples(nlp, task, "dev"))[key] > least
+    nlp.update(examples(nlp, case.name)[:5], sgd=nlp.resume_training())
+    assert case.score(nlp, examples(nlp, case.name, "dev")) > case.least
     assert nlp("The baker")[1:].as_doc()[0]._.lda_classes == trained("baker")[0]._.lda_classes
 
 
@@ -113,38 +87,65 @@ def test_odd_documents_and_memory_zones(trained):
     assert [doc["text"] for doc in found] == texts
 
 
-def test_other_classes_are_refused_and_extended_ones_taken(trained, inputs, models, tmp_path):
-    trained.to_disk(tmp_path)
-    nlp = spacy.load(tmp_path)
-    annotator = nlp.get_pipe("lda_wordclasses")
+def test_other_classes_are_refused_and_extended_ones_taken(trained, outputs, models):
+    nlp = copy_of(trained)
+    annotator, before = nlp.get_pipe("lda_wordclasses"), outputs(nlp)
+    replaced = weakref.ref(annotator.classes)
     annotator.set_classes(wc.extend(annotator.classes, ["The newword ate the apple."]))
-    assert [d.to_json() for d in nlp.pipe(inputs(nlp))] == [
-        d.to_json() for d in trained.pipe(inputs(trained))
-    ]
+    gc.collect()
+    assert replaced() is None
+    assert outputs(nlp) == before
     annotator.set_classes(models["topical"])
     with pytest.raises(wc.WordClassesError, match="not the ones"):
-        list(nlp.pipe(inputs(nlp)))
+        outputs(nlp)
 
 
-def test_without_an_annotator_it_says_what_to_change(task, examples, fit):
-    nlp, (factory, key, _, config) = spacy.blank("en"), COMPONENTS[task]
-    data = examples(nlp, task)
+def test_without_an_annotator_it_says_what_to_change(case, examples, fit):
+    nlp = spacy.blank("en")
+    data = examples(nlp, case.name)
     for classes, message in ((None, r"classes = \[\]"), (["lda"], "Add lda_wordclasses")):
         with pytest.raises(wc.WordClassesError, match=message):
-            fit(nlp, factory, data, classes=classes, **config)
+            fit(nlp, case.factory, data, classes=classes, **case.config)
         with pytest.raises(wc.WordClassesError, match="not trained"):
             nlp("text")
-        nlp.remove_pipe(factory)
-    fit(nlp, factory, data, classes=[], **config)
-    assert nlp.evaluate(data[:100])[key] > 0.9
+        nlp.remove_pipe(case.factory)
+    fit(nlp, case.factory, data, classes=[], **case.config)
+    assert case.score(nlp, data[:100]) > 0.9
 
 
-def test_the_same_seed_gives_the_same_model(task, trained, annotated, examples, fit):
-    nlp, (factory, _, _, config) = annotated(), COMPONENTS[task]
-    assert (
-        fit(nlp, factory, examples(nlp, task), **config).to_bytes()
-        == trained.get_pipe(factory).to_bytes()
-    )
+def test_the_same_seed_gives_the_same_model_and_no_doc_is_kept(
+    case, trained, annotated, examples, fit
+):
+    nlp = annotated()
+    data = examples(nlp, case.name)
+    component, docs = fit(nlp, case.factory, data, **case.config), [weakref.ref(e.y) for e in data]
+    del data
+    gc.collect()
+    assert not any(doc() is not None for doc in docs)
+    assert component.to_bytes() == trained.get_pipe(case.factory).to_bytes()
+
+
+def test_label_data_names_the_labels_that_a_sample_lacks(case, trained, annotated, examples):
+    nlp, old = annotated(), trained.get_pipe(case.factory)
+    new = nlp.add_pipe(case.factory, config=case.config)
+    labels = json.loads(json.dumps(old.label_data))
+    nlp.config["initialize"]["components"][case.factory] = {"labels": labels}
+    nlp.initialize(lambda: examples(nlp, case.name)[:1])
+    assert len(new.labels) > 2
+    assert new.labels == old.labels
+
+
+@spacy.registry.scorers("test.count_examples")
+def make_counter():
+    return lambda examples, **_: {"examples": len(examples)}
+
+
+def test_the_scorer_is_a_setting(case, trained, examples, tmp_path):
+    trained.to_disk(tmp_path)
+    scorer = {"@scorers": "test.count_examples"}
+    nlp = spacy.load(tmp_path, config={"components": {case.factory: {"scorer": scorer}}})
+    docs = [eg.reference for eg in examples(nlp, case.name)[:3]]
+    assert nlp.evaluate([Example(bare(doc), doc) for doc in docs])["examples"] == 3
 
 
 def test_worker_processes(trained, tmp_path, python):

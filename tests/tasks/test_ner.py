@@ -1,6 +1,9 @@
 import pytest
+from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span
 from spacy.training import Example
+
+from spacy_wordclasses.tasks.ner.task import score_entities
 
 LEARNERS = pytest.mark.parametrize("learner", ["crf", "perceptron"])
 
@@ -37,8 +40,23 @@ def test_adjacent_entities_and_partial_labels(annotated, fit, learner):
     assert (doc.ents[1].kb_id_, doc[0].ent_iob_) == ("Q1", "B")
 
     dev = [example(nlp, "in Rome now", "O B-LOC B-NEW")]
-    nlp.update(dev)
     assert nlp.evaluate(dev)["ents_r"] == 0.5
+    for _ in range(150):
+        nlp.update([example(nlp, "at noon", "O B-NEW"), *data[:2]])
+    assert found(nlp("at noon")) + found(nlp("in Rome now")) == [("noon", "NEW"), ("Rome", "LOC")]
+
+
+def test_the_scores_are_spacys(annotated, examples, fit):
+    nlp = annotated()
+    fit(nlp, "wordclass_ner", examples(nlp, "ner")[:30], epochs=2)
+    dev = [Example(nlp(eg.reference.text.replace(" .", ".")), eg.y) for eg in examples(nlp, "ner")]
+    for example in dev[::3]:
+        example.reference.set_ents([], missing=[example.reference[:3]], default="unmodified")
+    ours, theirs = score_entities(dev), get_ner_prf(dev)
+    by_label = theirs.pop("ents_per_type")
+    assert ours.pop("ents_per_type") == {k: pytest.approx(v) for k, v in by_label.items()}
+    assert ours == pytest.approx(theirs)
+    assert 0.1 < ours["ents_f"] < 0.9
 
 
 def test_classes_help_and_running_text_is_read_as_sentences(annotated, examples, fit):

@@ -1,8 +1,9 @@
 import pytest
+import spacy
 from spacy.tokens import Doc
 
 import spacy_wordclasses as wc
-from spacy_wordclasses.pipeline.readers import Corpus
+from spacy_wordclasses.pipeline.readers import Corpus, make_example
 from spacy_wordclasses.tasks.prediction.confusion_sets import make_sets, read_sets
 
 VERBS = {"target": "lemma", "pos": "VERB", "min_count": 20}
@@ -46,7 +47,7 @@ def test_classes_from_neighbours_are_refused(annotated):
 
 @pytest.mark.parametrize(
     ("learner", "least"),
-    [("majority", 0.3), ("trigram", 0.4), ("naive_bayes", 0.8), ("winnow", 0.8)],
+    [("naive_bayes", 0.8), ("winnow", 0.8)],
 )
 def test_the_papers_learners(annotated, examples, fit, learner, least):
     nlp = annotated()
@@ -58,6 +59,45 @@ def test_the_papers_learners(annotated, examples, fit, learner, least):
     assert predictor.from_bytes(predictor.to_bytes()).score(dev)["word_acc"] == in_pairs > least
     predictor.use_sets("all")
     assert predictor.score(dev)["word_acc"] < in_pairs
+
+
+@pytest.mark.parametrize(("learner", "expected"), [("majority", 2 / 3), ("trigram", 1)])
+def test_the_baselines(fit, learner, expected):
+    nlp, texts = spacy.blank("en"), ["a b to", "b b to", "c b too"]
+    data = [make_example(nlp.make_doc(text)) for text in 5 * texts]
+    fit(nlp, "word_predictor", data, epochs=1, learner=learner, sets=[["to", "too"]])
+    assert nlp.evaluate(data)["word_acc"] == pytest.approx(expected)
+
+
+def there_and_their(nlp):
+    return [
+        make_example(nlp.make_doc(f"over {word} now")) for word in 50 * ["there"] + 3 * ["their"]
+    ]
+
+
+@pytest.mark.parametrize("learner", ["network", "majority", "naive_bayes"])
+@pytest.mark.parametrize(("size", "epochs"), [(53, 1), (1, 1), (7, 3)])
+def test_repeats_count_at_any_batch_size(fit, learner, size, epochs):
+    nlp = spacy.blank("en")
+    data, config = there_and_their(nlp), {"sets": [["there", "their"]], "classes": []}
+    predictor = fit(nlp, "word_predictor", data, epochs=0, learner=learner, **config)
+    for batch in spacy.util.minibatch(data * epochs, size):
+        nlp.update(batch)
+    ranking = predictor.rank(nlp.make_doc("over x now")[1], ["there", "their"])
+    assert ranking[0] == ("there", pytest.approx(50 / 53, abs=0.02))
+
+
+def test_sets_are_saved_and_can_be_overridden(fit, tmp_path):
+    def rivals(nlp):
+        return {word for word, _ in nlp("over there now")[1]._.predicted_words}
+
+    nlp, sets = spacy.blank("en"), [["there", "their"], ["over", "now"]]
+    predictor = fit(nlp, "word_predictor", there_and_their(nlp), epochs=1, sets=sets, classes=[])
+    predictor.use_sets([["there", "now"]])
+    nlp.to_disk(tmp_path)
+    assert rivals(spacy.load(tmp_path)) == {"there", "now"}
+    overridden = spacy.load(tmp_path, config={"components.word_predictor.sets": sets})
+    assert rivals(overridden) == {"there", "their"}
 
 
 def test_a_checker_from_raw_text(annotated, assets, fit):

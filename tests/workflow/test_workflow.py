@@ -8,8 +8,8 @@ import spacy
 
 from spacy_wordclasses.formats.docbin import read_docbin
 from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.tasks.catalogue import TASKS
 from spacy_wordclasses.workflow.conversion import convert
-from spacy_wordclasses.workflow.layout import TASKS
 from spacy_wordclasses.workflow.training import train
 
 

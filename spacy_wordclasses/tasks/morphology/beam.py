@@ -43,78 +43,124 @@ def history_keys(
     return keys
 
 
+class Tagger(NamedTuple):
+    """What scores an analysis.
+
+    Attributes:
+        slots: Numbers the network's history features.
+        coarse: Each tag's coarse tag, and last one for the start.
+    """
+
+    network: Network
+    slots: np.ndarray
+    lemma_weights: np.ndarray
+    coarse: np.ndarray
+
+
+# One way to analyse a sequence up to a token.
+_HYPOTHESIS = np.dtype(
+    [
+        ("tag", np.int64),
+        ("row", np.int64),  # of `Candidates.traits`
+        ("lemma", np.uint64),
+        ("tag_before", np.int64),
+        ("lemma_before", np.uint64),
+        ("previous", np.int64),  # its place in the beam of the token before
+        ("prob", np.float64),  # of this token's analysis
+        ("score", np.float64),  # the log probability of all so far
+    ]
+)
+
+
+@inline
+def _tag_scores(
+    scores: np.ndarray, hidden: np.ndarray, keys: np.ndarray, network: Network, slots: np.ndarray
+) -> None:
+    """The network's scores, once the history features `keys` are added to its sums `hidden`."""
+    for key in keys:
+        feature = find_id(slots, key)
+        if feature >= 0:
+            add_row(hidden, network.weights[feature], network.scales[feature])
+    score_total(scores, hidden, network.slopes, network.output, network.bias)
+
+
+@inline
+def _top_and_mass(scores: np.ndarray) -> tuple[float, float]:
+    """The best score, and the sum of exp(score - best)."""
+    top, mass = scores[0], 0.0
+    for score in scores:
+        top = max(top, score)
+    for score in scores:
+        if score > top - 12:
+            mass += np.exp(score - top)
+    return top, mass
+
+
+@inline
+def _make_room(beam: np.ndarray, size: int, score: float) -> int:
+    """The place for `score` among `size` hypotheses, best first, after moving the worse ones down.
+
+    It is len(beam) if they fill the beam and are all as good.
+    """
+    place = size
+    while place and score > beam[place - 1].score:
+        if place < len(beam):
+            beam[place] = beam[place - 1]
+        place -= 1
+    return place
+
+
+@kernel
+def _advance(
+    beam: np.ndarray,
+    before: np.ndarray,
+    token: int,
+    totals: np.ndarray,
+    tagger: Tagger,
+    candidates: Candidates,
+) -> int:
+    """Fill `beam` with the best ways to go on from the hypotheses `before`. Returns how many."""
+    keys, scores = np.empty(HISTORY, np.uint64), np.empty(len(tagger.network.bias), np.float32)
+    size = 0
+    for number, old in enumerate(before):
+        if old.score < before[0].score - _MARGIN:
+            break
+        _history(keys, tagger.coarse, old.tag, old.tag_before, old.lemma, old.lemma_before)
+        _tag_scores(scores, totals[token].copy(), keys, tagger.network, tagger.slots)
+        top, mass = _top_and_mass(scores)
+        for tag in range(len(scores)):
+            if scores[tag] < top - _MARGIN:
+                continue
+            row, prob = best_lemma(tagger.lemma_weights, candidates, token, tag, tagger.coarse[tag])
+            prob *= np.exp(scores[tag] - top) / mass
+            place = _make_room(beam, size, old.score + np.log(prob))
+            if place < len(beam):
+                new, size = beam[place], min(size + 1, len(beam))
+                new.tag, new.row, new.lemma = tag, row, candidates.traits[row, LEMMA]
+                new.tag_before, new.lemma_before, new.previous = old.tag, old.lemma, number
+                new.prob, new.score = prob, old.score + np.log(prob)
+    return size
+
+
 @kernel
 def decode(
-    totals: np.ndarray,
-    network: Network,
-    slots: np.ndarray,
-    lemma_weights: np.ndarray,
-    candidates: Candidates,
-    coarse: np.ndarray,
-    offsets: np.ndarray,
-    width: int,
+    totals: np.ndarray, tagger: Tagger, candidates: Candidates, offsets: np.ndarray, width: int
 ) -> Analyses:
     """The best analyses that a beam of `width` finds in each sequence.
 
-    `totals` is the network's input sums without the history features, which `slots` numbers.
-    A confidence is P(tag | the analyses before) * P(lemma | tag).
+    `totals` is tokens x the network's input sums, without the history features. A confidence is
+    P(tag | the analyses before) * P(lemma | tag).
     """
-    n, n_tags, none = len(totals), len(network.bias), np.uint64(0)
-    # For each token and hypothesis: its tag, its lemma, and the hypothesis before it.
-    beam, probs = np.zeros((n, width, 3), np.int64), np.zeros((n, width))
-    so_far, keys = np.zeros((n, width)), np.empty(HISTORY, np.uint64)
-    total, scores = np.empty(totals.shape[1], np.float32), np.empty(n_tags, np.float32)
+    n, start = len(totals), np.zeros(1, _HYPOTHESIS)
+    start[0].tag = start[0].tag_before = -1
+    beams = np.zeros((n, width), _HYPOTHESIS)
     result = Analyses(np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n))
     for s in range(len(offsets) - 1):
-        first, alive = offsets[s], 1
-        for i in range(first, offsets[s + 1]):
-            size = 0
-            for old in range(alive):
-                tag1, tag2, lemma1, lemma2, before = -1, -1, none, none, 0.0
-                if i > first:
-                    tag1, row, older = beam[i - 1, old, 0], beam[i - 1, old, 1], beam[i - 1, old, 2]
-                    lemma1, before = candidates.traits[row, LEMMA], so_far[i - 1, old]
-                    if before < so_far[i - 1, 0] - _MARGIN:
-                        break
-                    if i > first + 1:
-                        tag2, lemma2 = (
-                            beam[i - 2, older, 0],
-                            candidates.traits[beam[i - 2, older, 1], LEMMA],
-                        )
-                _history(keys, coarse, tag1, tag2, lemma1, lemma2)
-                for k in range(len(total)):
-                    total[k] = totals[i, k]
-                for key in keys:
-                    feature = find_id(slots, key)
-                    if feature >= 0:
-                        add_row(total, network.weights[feature], network.scales[feature])
-                score_total(scores, total, network.slopes, network.output, network.bias)
-                top, mass = scores[0], 0.0
-                for score in scores:
-                    top = max(top, score)
-                for score in scores:
-                    if score > top - 12:
-                        mass += np.exp(score - top)
-                for tag in range(n_tags):
-                    if not scores[tag] < top - _MARGIN:
-                        row, prob = best_lemma(lemma_weights, candidates, i, tag, coarse[tag])
-                        prob *= np.exp(scores[tag] - top) / mass
-                        score, place = before + np.log(prob), min(size, width - 1)
-                        if size < width or score > so_far[i, place]:
-                            size = min(size + 1, width)
-                            while place and score > so_far[i, place - 1]:
-                                for part in range(3):
-                                    beam[i, place, part] = beam[i, place - 1, part]
-                                so_far[i, place], probs[i, place] = (
-                                    so_far[i, place - 1],
-                                    probs[i, place - 1],
-                                )
-                                place -= 1
-                            beam[i, place, 0], beam[i, place, 1], beam[i, place, 2] = tag, row, old
-                            so_far[i, place], probs[i, place] = score, prob
-            alive = size
-        chosen = 0
-        for i in range(offsets[s + 1] - 1, first - 1, -1):
-            result.tags[i], result.lemmas[i] = beam[i, chosen, 0], beam[i, chosen, 1]
-            result.confidences[i], chosen = probs[i, chosen], beam[i, chosen, 2]
+        before, chosen = start, 0
+        for i in range(offsets[s], offsets[s + 1]):
+            before = beams[i, : _advance(beams[i], before, i, totals, tagger, candidates)]
+        for i in range(offsets[s + 1] - 1, offsets[s] - 1, -1):
+            best = beams[i, chosen]
+            result.tags[i], result.lemmas[i], result.confidences[i] = best.tag, best.row, best.prob
+            chosen = best.previous
     return result

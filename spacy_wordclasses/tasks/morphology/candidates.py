@@ -1,11 +1,11 @@
 """Tokens' candidate lemmas as arrays."""
 
+from collections.abc import Mapping
 from struct import Struct
 
 import numpy as np
 
-from spacy_wordclasses.classes.base import UNKNOWN
-from spacy_wordclasses.classes.loading import Model
+from spacy_wordclasses.classes.base import UNKNOWN, WordClasses
 from spacy_wordclasses.features.extractor import REMEMBERED_WORDS
 from spacy_wordclasses.features.predicates import plain
 from spacy_wordclasses.features.tokens import Tokens
@@ -29,7 +29,12 @@ class CandidateMaker:
         self.lexicon, self._evidence = lexicon, evidence
         self._words: dict[tuple[int, str], tuple[list[str], bytes]] = {}
 
-    def _describe(self, word: str, classes: Model | None) -> tuple[list[str], bytes]:
+    def add(self, counts: Mapping[tuple[str, str, int], int]) -> None:
+        """As for `Lexicon.add`."""
+        self.lexicon.add(counts)
+        self._words = {}
+
+    def _describe(self, word: str, classes: WordClasses | None) -> tuple[list[str], bytes]:
         found, packed = self.lexicon.candidates(word), []
         for lemma, number in found.items():
             evidence = (0, 0, 0)
@@ -42,7 +47,7 @@ class CandidateMaker:
         return list(found), b"".join(packed)
 
     def make(
-        self, tokens: Tokens, classes: Model | None, offsets: np.ndarray, features: np.ndarray
+        self, tokens: Tokens, classes: WordClasses | None, offsets: np.ndarray, features: np.ndarray
     ) -> tuple[Candidates, list[str]]:
         """The candidates, and the lemma of each row of their traits."""
         if len(self._words) > REMEMBERED_WORDS:

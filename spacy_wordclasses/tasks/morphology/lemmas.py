@@ -4,15 +4,20 @@ The model is linear, over hashed pairs: each of the token's features with the ca
 class, and each thing known of the candidate by itself; all of them also with the coarse tag.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from spacy_wordclasses.support.arrays import mix, owners_of, ranges
+from spacy_wordclasses.learners.linear import LinearTrainer
+from spacy_wordclasses.learners.losses import Loss, among_rows
+from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.support.arrays import mix, offsets_of, owners_of, ranges
 from spacy_wordclasses.support.jit import inline, kernel
 
 WEIGHTS = 2**20
 CLASS, LEMMA = 0, 1  # the first columns of `Candidates.traits`
+_STEP_TOKENS = 8
 
 
 class Candidates(NamedTuple):
@@ -92,60 +97,40 @@ def best_lemma(
 
 
 @kernel
-def _learn(
-    weights: np.ndarray,
-    history: np.ndarray,
+def candidate_rows(
+    candidates: Candidates, tokens: np.ndarray, tags: np.ndarray, coarse: np.ndarray
+) -> Rows:
+    """A row of weight ids for each candidate of each of `tokens`, given every token's tag."""
+    parts = [_weight_ids(candidates, token, tags[token], coarse[tags[token]]) for token in tokens]
+    n_rows = n_entries = 0
+    for part in parts:
+        n_rows, n_entries = n_rows + len(part), n_entries + part.size
+    offsets, ids, row = np.zeros(n_rows + 1, np.int64), np.empty(n_entries, np.int32), 0
+    for part in parts:
+        for own in part:
+            for i in range(len(own)):
+                ids[offsets[row] + i] = own[i]
+            offsets[row + 1] = offsets[row] + len(own)
+            row += 1
+    return Rows(offsets[:-1], offsets[1:], ids, np.ones(n_entries, np.float32))
+
+
+def learn_lemmas(
+    trainer: LinearTrainer,
+    make_loss: Callable[[np.ndarray], Loss],
     candidates: Candidates,
     gold: np.ndarray,
     tags: np.ndarray,
     coarse: np.ndarray,
-    step: int,
-    perceptron: bool,
 ) -> float:
-    loss = 0.0
-    for token in range(len(gold)):
-        if (
-            gold[token] < 0
-            or tags[token] < 0
-            or candidates.ends[token] - candidates.starts[token] < 2
-        ):
-            continue
-        ids = _weight_ids(candidates, token, tags[token], coarse[tags[token]])
-        probs, best = _probs(weights, ids)
-        right = gold[token] - candidates.starts[token]
-        loss += 1 - probs[right]
-        for c in range(len(ids)):
-            gradient = (1.0 * (c == best) if perceptron else probs[c]) - (c == right)
-            if abs(gradient) > 0.003:
-                for weight in ids[c]:
-                    if perceptron:
-                        weights[weight] -= gradient
-                        history[weight] -= gradient * (step + token)
-                    else:
-                        history[weight] += gradient * gradient
-                        weights[weight] -= 0.1 * gradient / np.sqrt(history[weight] + 0.1)
-    return loss
-
-
-class LemmaTrainer:
-    """An averaged perceptron, or a log-linear model by AdaGrad."""
-
-    def __init__(self, *, perceptron: bool, start: np.ndarray | None = None) -> None:
-        self._perceptron = perceptron
-        self._weights = np.zeros(WEIGHTS, np.float32) if start is None else start.copy()
-        self._history = np.zeros(WEIGHTS)  # changes times their dates, or squared gradients
-        self.steps = 0
-
-    def learn(
-        self, candidates: Candidates, gold: np.ndarray, tags: np.ndarray, coarse: np.ndarray
-    ) -> float:
-        """`gold` is each token's right row of `traits`. It or the token's tag is -1 if unknown."""
-        model = (self._weights, self._history)
-        loss = _learn(*model, candidates, gold, tags, coarse, self.steps, self._perceptron)
-        self.steps += len(gold)
-        return loss
-
-    def weights(self) -> np.ndarray:
-        """The weights to predict with, at the precision that is saved."""
-        mean = self._weights - self._perceptron * self._history / max(self.steps, 1)
-        return mean.astype(np.float16).astype(np.float32)
+    """`gold` is each token's right row of `traits`. It or the token's tag is -1 if unknown."""
+    sizes = candidates.ends - candidates.starts
+    tokens = np.flatnonzero((gold >= 0) & (tags >= 0) & (sizes > 1))
+    rows, offsets = candidate_rows(candidates, tokens, tags, coarse), offsets_of(sizes[tokens])
+    rights, total = (gold - candidates.starts)[tokens], 0.0
+    for first in range(0, len(tokens), _STEP_TOKENS):
+        step = slice(first, first + _STEP_TOKENS)
+        loss = among_rows(make_loss(rights[step]), sizes[tokens[step]])
+        last = min(step.stop, len(tokens))
+        total += trainer.learn(rows.pick(slice(offsets[first], offsets[last])), loss)
+    return total

@@ -1,7 +1,7 @@
 """A word's possible lemmas, from the words and lemmas of the training data."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from spacy_wordclasses.tasks.morphology.edit_trees import IDENTITY, Tree, apply_tree, build_tree
@@ -21,38 +21,57 @@ def _casing(word: str, lemma: str) -> int:
     return _TITLE if word.isupper() and lemma.istitle() else _KEPT
 
 
+def _as_tuples(saved: Any) -> Any:
+    return tuple(map(_as_tuples, saved)) if isinstance(saved, list | tuple) else saved
+
+
 class Lexicon:
     """A lemma class is a change of letter case and then an edit tree.
 
     Attributes:
         classes: Each lemma class. The first two only lower the case and only keep it.
-        entries: What the training data showed.
     """
 
-    def __init__(self, classes: list[tuple[int, Tree]], entries: list[Entry]) -> None:
-        self.classes, self.entries = classes, entries
-        self._seen: dict[str, list[Entry]] = defaultdict(list)
-        self._forms: dict[str, list[Entry]] = defaultdict(list)
+    def __init__(self, classes: Iterable[Any] = (), entries: Iterable[Entry] = ()) -> None:
+        self.classes: list[tuple[int, Tree]] = [(_LOWER, IDENTITY), (_KEPT, IDENTITY)]
+        self.classes[2:] = map(_as_tuples, list(classes)[2:])
+        self._class_numbers = {edit: number for number, edit in enumerate(self.classes)}
+        self._counts: Counter[tuple[str, str, int, int]] = Counter()
+        self._word_counts: Counter[str] = Counter()
+        self._seen: dict[str, list[tuple[str, str, int]]] = defaultdict(list)
+        self._forms: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._by_suffix: dict[str, list[int]] = defaultdict(list)
-        for entry in entries:
-            word, lemma, number, _, _ = entry
-            lower = word.lower()
-            self._seen[lower].append(entry)
-            self._forms[lemma].append(entry)
-            for size in range(1, min(len(lower), _SUFFIX_CHARS) + 1):
-                self._by_suffix[lower[-size:]].append(number)
         self._ranked: dict[str, list[int]] = {}
+        for entry in entries:
+            self._enter(*entry)
 
-    @classmethod
-    def of(cls, counts: Mapping[tuple[str, str, int], int]) -> "Lexicon":
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [(*analysis, count) for analysis, count in self._counts.items()]
+
+    def add(self, counts: Mapping[tuple[str, str, int], int]) -> None:
         """From how often each word had each lemma and coarse tag."""
-        classes: dict[Any, int] = {(_LOWER, IDENTITY): 0, (_KEPT, IDENTITY): 1}
-        entries = []
         for (word, lemma, tag), count in sorted(counts.items()):
             casing = _casing(word, lemma)
             edit = casing, build_tree(_CASINGS[casing](word), lemma)
-            entries.append((word, lemma, classes.setdefault(edit, len(classes)), tag, count))
-        return cls(list(classes), entries)
+            if edit not in self._class_numbers:
+                self._class_numbers[edit] = len(self.classes)
+                self.classes.append(edit)
+            self._enter(word, lemma, self._class_numbers[edit], tag, count)
+        self._ranked = {}
+
+    def _enter(self, word: str, lemma: str, number: int, tag: int, count: int) -> None:
+        if (word, lemma, number, tag) not in self._counts:
+            lower = word.lower()
+            self._seen[lower].append((word, lemma, number))
+            self._forms[lemma].append((word, tag))
+            for size in range(1, min(len(lower), _SUFFIX_CHARS) + 1):
+                self._by_suffix[lower[-size:]].append(number)
+        self._counts[word, lemma, number, tag] += count
+        self._word_counts[word] += count
 
     def _by_likeness(self, lower: str) -> Iterator[int]:
         """The classes of words that end as this one does: longest ending, then commonest, first."""
@@ -67,12 +86,12 @@ class Lexicon:
         """Each possible lemma and its class. There is always one, and none is empty."""
         lower, found = word.lower(), dict[str, int]()
         seen = self._seen.get(lower, [])
-        for other, lemma, number, _, _ in seen:
+        for other, lemma, number in seen:
             if other == word:
                 found.setdefault(lemma, number)
-        if sum(entry[4] for entry in seen if entry[0] == word) >= _WELL_KNOWN:
+        if self._word_counts[word] >= _WELL_KNOWN:
             return found
-        for _, lemma, number, _, _ in seen:
+        for _, lemma, number in seen:
             found.setdefault(lemma, number)
         found.setdefault(lower, 0)
         found.setdefault(word, 1)
@@ -91,7 +110,7 @@ class Lexicon:
     def other_tags(self, lemma: str, word: str) -> int:
         """A bit for each coarse tag that `lemma` had as another word than `word`."""
         tags = 0
-        for other, _, _, tag, _ in self._forms.get(lemma, ()):
+        for other, tag in self._forms.get(lemma, ()):
             if other != word:
                 tags |= 1 << tag % 63
         return tags

@@ -11,6 +11,7 @@ from spacy_wordclasses.features.values import key_of
 
 ATTRIBUTES = ("POS", "TAG", "MORPH")
 NO_FEATURES = key_of("_")
+NO_TAG = ("", "", "")  # the one tag of data that has only lemmas
 
 
 def _id_rows(tokens: Tokens) -> Iterable[tuple[int, ...]]:
@@ -29,28 +30,39 @@ def _parts(pos: str, tag: str, morph: str) -> set[str]:
     return parts
 
 
+def tags_in(batches: list[Tokens]) -> set[tuple[str, ...]]:
+    """The full tags of the tokens that have any."""
+    if not batches:
+        return set()
+    strings = batches[0].docs[0].vocab.strings
+    found = {row for tokens in batches for row in _id_rows(tokens)}
+    return {tuple(strings[key] for key in row) for row in found} - {NO_TAG, ("", "", "_")}
+
+
 class TagSet:
     """The full tags of the training data. An attribute that the data lacks is "".
+
+    Args:
+        groups: The coarse tags in the order of their numbers. None stands for tag -1.
 
     Attributes:
         coarse: A number for each tag's POS, or else its first letter; and last, one for tag -1.
     """
 
-    def __init__(self, tags: Sequence[Sequence[str]]) -> None:
+    def __init__(
+        self, tags: Iterable[Sequence[str]], groups: Sequence[str | None] | None = None
+    ) -> None:
         self.tags = [tuple(tag) for tag in tags]
         self._ids = np.array([list(map(key_of, tag)) for tag in self.tags], np.uint64)
         self._numbers = {tuple(ids): number for number, ids in enumerate(self._ids.tolist())}
         names = [pos or tag[:1] for pos, tag, _ in self.tags]
-        self.coarse = np.append(np.unique(names, return_inverse=True)[1], len(set(names)))
+        self.groups = list(dict.fromkeys([*(groups or ()), *sorted(names), None]))
+        self.coarse = np.array([self.groups.index(name) for name in (*names, None)])
 
-    @classmethod
-    def of(cls, batches: list[Tokens]) -> "TagSet":
-        strings = batches[0].docs[0].vocab.strings
-        found = {row for tokens in batches for row in _id_rows(tokens)}
-        tags = {tuple(strings[key] for key in row) for row in found} - {("", "", ""), ("", "", "_")}
-        if not tags and any(tokens.column("LEMMA").any() for tokens in batches):
-            tags = {("", "", "")}
-        return cls(sorted(tags))
+    def extended(self, tags: set[tuple[str, ...]]) -> "TagSet":
+        """With these tags too. Those that it has keep their numbers."""
+        new = sorted(tags.difference(self.tags))
+        return TagSet([*self.tags, *new], self.groups if self.tags else None) if new else self
 
     def find(self, tokens: Tokens) -> np.ndarray:
         """Each token's tag, or -1 if it has none or a new one."""

@@ -1,20 +1,10 @@
-"""Confidence intervals for the difference between two systems.
-
-A system's results are counts, items x labels x (true positives, false positives, false negatives).
-Its score is the mean F1 of the labels. With each error counted as one false positive and one
-false negative of a single label, that is accuracy.
-"""
+"""Confidence intervals for the difference between two systems, from `scoring.as_table`."""
 
 import numpy as np
 
+from spacy_wordclasses.tasks.scoring import mean_f1
+
 _SAMPLES = 1000
-
-
-def mean_f1(totals: np.ndarray) -> np.ndarray:
-    """From counts summed over items, ... x labels x 3. Labels with no true cases are left out."""
-    right, extra, missed = np.moveaxis(totals, -1, 0)
-    scores = 2 * right / np.maximum(2 * right + extra + missed, 1)
-    return scores.sum(axis=-1) / np.maximum((right + missed > 0).sum(axis=-1), 1)
 
 
 def difference(better: np.ndarray, worse: np.ndarray) -> dict[str, float]:

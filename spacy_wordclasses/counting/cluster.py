@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spacy_wordclasses.api.count import Counter
+from spacy_wordclasses.counting.counter import Counter
 from spacy_wordclasses.counting.stream import TopicalWords
 from spacy_wordclasses.formats.unlabelled import TOKEN_SUFFIXES
 from spacy_wordclasses.induction.counts import CountTable
@@ -57,7 +57,7 @@ def count_on_cluster(files: list[Path], counter: Counter, scheduler: str) -> Cou
         from distributed import Client, KilledWorker
     except ImportError as error:
         raise WordClassesError(
-            "--scheduler needs the `dask` extra of spacy-wordclasses."
+            "`scheduler` needs the `dask` extra of spacy-wordclasses."
         ) from error
     try:
         with Client(scheduler, timeout=_WAIT_SECONDS) as client:

@@ -7,7 +7,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import spacy_wordclasses as wc
-from spacy_wordclasses.api import cluster
+from spacy_wordclasses.counting import cluster
 
 
 def test_a_cluster_gives_the_local_table_though_a_worker_is_killed(

@@ -1,0 +1,33 @@
+"""Cutting work into batches whose features stay in the processor's cache."""
+
+from collections.abc import Iterable, Iterator, Sized
+from typing import TypeVar
+
+import numpy as np
+
+from spacy_wordclasses.features.scope import Scope
+
+Item = TypeVar("Item", bound=Sized)
+
+BATCH_TOKENS = 4096
+
+
+def token_batches(
+    docs: Iterable[Item], *, size: int = BATCH_TOKENS, most_docs: float = np.inf
+) -> Iterator[list[Item]]:
+    batch, tokens = [], 0
+    for doc in docs:
+        batch.append(doc)
+        tokens += len(doc)
+        if tokens >= size or len(batch) >= most_docs:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
+
+
+def token_scopes(scope: Scope) -> Iterator[Scope]:
+    """The scope's examples in parts, so that a huge Doc's features are never all held at once."""
+    if len(scope.focus) <= 2 * BATCH_TOKENS:
+        return iter([scope])
+    return map(scope.at, np.array_split(scope.focus, len(scope.focus) // BATCH_TOKENS))

@@ -1,0 +1,107 @@
+"""Where a Doc keeps its relations.
+
+Token offsets go stale when a Doc is retokenized, so relations are kept in characters, counted from
+an anchor. The anchor is a token extension's key, which spaCy moves when it joins or slices Docs.
+
+The same relations are also written in token offsets, under the Doc extension's own key. That is
+all that format version 1 and other programs have, and it is read where there is no anchor.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc
+
+from spacy_wordclasses.support.errors import WordClassesError
+
+Relation = dict[str, Any]  # "head" and "tail" as [start, end], "label", and perhaps "score"
+
+_IN_TOKENS = ("._.", "relations", None, None)
+_ANCHORED = "relations_in_characters"
+_ENDS = ("head", "tail")
+
+
+def _anchors(doc: Doc) -> list[Any]:
+    return [key for key in doc.user_data if type(key) is tuple and key[1:2] == (_ANCHORED,)]
+
+
+def _token_edges(doc: Doc) -> tuple[np.ndarray, np.ndarray]:
+    starts, lengths = doc.to_array(["IDX", "LENGTH"]).astype(np.int64).T
+    return starts, starts + lengths
+
+
+def has_relations(doc: Doc) -> bool:
+    """Whether the Doc's relations are known, even if there are none."""
+    return doc.user_data.get(_IN_TOKENS) is not None or bool(_anchors(doc))  # type: ignore[call-overload]
+
+
+def get_relations(doc: Doc) -> list[Relation]:
+    """In the Doc's present tokens. One is left out if an end is gone, or both are now the same."""
+    anchored = [(key[2], doc.user_data[key]) for key in _anchors(doc)]
+    if not anchored:
+        stored = doc.user_data.get(_IN_TOKENS) or ()  # type: ignore[call-overload]
+        return [dict(r) | {end: list(r[end]) for end in _ENDS} for r in stored]
+    relations = [relation for _, own in anchored for relation in own]
+    if not relations or not len(doc):
+        return []
+    spans = np.array([[r[end] for end in _ENDS] for r in relations])
+    spans += np.array([anchor for anchor, own in anchored for _ in own])[:, None, None]
+    starts, ends = _token_edges(doc)
+    within = ((spans >= 0) & (spans <= ends[-1])).all(axis=(1, 2))
+    spans[..., 0] = np.searchsorted(ends, spans[..., 0], "right")
+    spans[..., 1] = np.searchsorted(starts, spans[..., 1])
+    return [
+        dict(relation) | {"head": head, "tail": tail}
+        for relation, (head, tail), kept in zip(relations, spans.tolist(), within, strict=True)
+        if kept and head != tail
+    ]
+
+
+def set_relations(doc: Doc, relations: Iterable[Relation] | None) -> None:
+    """None means that they are not known."""
+    in_tokens = [dict(r) | {end: list(map(int, r[end])) for end in _ENDS} for r in relations or ()]
+    in_characters = []
+    for relation in in_tokens:
+        if not all(0 <= relation[end][0] < relation[end][1] <= len(doc) for end in _ENDS):
+            raise WordClassesError(f"The relation {relation} is not within {len(doc)} tokens.")
+        spans = {end: doc[slice(*relation[end])] for end in _ENDS}
+        in_characters.append(relation | {e: [s.start_char, s.end_char] for e, s in spans.items()})
+    data: dict[Any, Any] = doc.user_data
+    for key in (_IN_TOKENS, *_anchors(doc)):
+        data.pop(key, None)
+    if relations is not None:
+        data[_IN_TOKENS], data["._.", _ANCHORED, 0, None] = in_tokens, in_characters
+
+
+def _reporting(kind: type, changes: str) -> type:
+    """A subclass of list or dict that calls `changed` after each method named in `changes`."""
+
+    def reported(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(self: Any, *arguments: Any, **options: Any) -> Any:
+            result = method(self, *arguments, **options)
+            self.changed()
+            return result
+
+        return call
+
+    methods = {name: reported(getattr(kind, name)) for name in changes.split()}
+    methods["__reduce_ex__"] = lambda self, protocol: (kind, (kind(self),))
+    return type(kind.__name__, (kind,), methods)
+
+
+_SHARED = "__setitem__ __delitem__ pop clear"
+_List = _reporting(list, f"{_SHARED} __iadd__ append extend insert remove reverse sort")
+_Dict = _reporting(dict, f"{_SHARED} __ior__ setdefault update")
+
+
+def _editable_relations(doc: Doc) -> list[Relation]:
+    """Changes to the list or its dicts are stored in the Doc."""
+    relations = _List(map(_Dict, get_relations(doc)))
+    for part in (relations, *relations):
+        part.changed = lambda: set_relations(doc, relations)
+    return relations
+
+
+def register_extension() -> None:
+    Doc.set_extension("relations", getter=_editable_relations, setter=set_relations, force=True)

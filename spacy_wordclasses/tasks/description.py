@@ -1,0 +1,41 @@
+"""What the rest of the package needs to know of a task."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from spacy_wordclasses.tasks.scoring import Counts
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task's description.
+
+    Attributes:
+        name: That of its folder in a data folder, its config, and its saved models.
+        measure, score, per_label: Its main score in words, and the keys of that score and of the
+            scores by label.
+        templates: The default of each setting that lists templates.
+        count: From an Example and the component's settings to what is right and wrong in it.
+        averages_labels: Whether the main score is the mean over labels.
+        answers: The attributes that it sets.
+        takes_gold: Whether the data's own annotation may be its input, where no earlier component
+            gives any.
+        given: The attributes that it always takes from the data.
+        slots: The span names that its templates may use.
+        hides_focus: Whether the word at the focus is the answer.
+    """
+
+    name: str
+    factory: str
+    title: str
+    measure: str
+    score: str
+    per_label: str
+    templates: Mapping[str, Sequence[str]]
+    count: Callable[..., Counts]
+    averages_labels: bool = False
+    answers: frozenset[str] = field(default_factory=frozenset)
+    takes_gold: bool = False
+    given: frozenset[str] = field(default_factory=frozenset)
+    slots: tuple[str, ...] = ()
+    hides_focus: bool = False

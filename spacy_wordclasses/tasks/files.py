@@ -1,0 +1,73 @@
+"""A saved component: its model, and the word classes that the model reads."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import srsly
+
+from spacy_wordclasses.classes import loading
+from spacy_wordclasses.classes.base import WordClasses
+from spacy_wordclasses.storage.archive import Archive, fingerprint, read_bytes
+from spacy_wordclasses.storage.outputs import PathLike, write_bytes
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.tasks.saved_pipeline import MODEL_FILE, saved_models
+
+_SUFFIX = ".classes"
+
+
+class Files(NamedTuple):
+    """In a pipeline's folder, classes that an annotator has saved are not saved again.
+
+    Attributes:
+        model: The component's archive.
+        class_files: The content or path of each file of classes, by its fingerprint.
+        source: What to call the model in a message.
+    """
+
+    model: bytes
+    class_files: Mapping[str, bytes | Path]
+    source: object = "The component's data"
+
+    @classmethod
+    def of(cls, archive: Archive, classes: Mapping[str, WordClasses]) -> "Files":
+        return cls(archive.to_bytes(), {m.fingerprint: m.to_bytes() for m in classes.values()})
+
+    def classes(self, fingerprints: Mapping[str, str]) -> dict[str, WordClasses]:
+        """Those that it has, of the classes with these fingerprints."""
+        found = {}
+        for prefix, wanted in fingerprints.items():
+            if isinstance(file := self.class_files.get(wanted), Path):
+                found[prefix] = loading.load(file)
+            elif file:
+                found[prefix] = loading.from_bytes(file, self.source)
+        return found
+
+    def to_bytes(self) -> bytes:
+        return srsly.msgpack_dumps([self.model, *self.class_files.values()])
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Files":
+        if data.startswith(b"PK"):  # format version 1 is the archive alone
+            return cls(data, {})
+        try:
+            model, *classes = srsly.msgpack_loads(data)
+            return cls(model, {fingerprint(content): content for content in classes})
+        except (ValueError, TypeError, AttributeError, srsly.msgpack.UnpackException) as error:
+            raise WordClassesError("The component's data is truncated or altered.") from error
+
+    def to_disk(self, path: PathLike) -> None:
+        elsewhere = saved_models(path)
+        own = {Path(path, key + _SUFFIX): key for key in self.class_files if key not in elsewhere}
+        for file, key in own.items():
+            content = self.class_files[key]
+            write_bytes(file, content if isinstance(content, bytes) else read_bytes(content))
+        write_bytes(Path(path, MODEL_FILE), self.model)
+        for file in set(Path(path).glob(f"*{_SUFFIX}")) - own.keys():
+            file.unlink()
+
+    @classmethod
+    def from_disk(cls, path: PathLike) -> "Files":
+        own = {file.stem: file for file in Path(path).glob(f"*{_SUFFIX}")}
+        file = Path(path, MODEL_FILE)
+        return cls(read_bytes(file), saved_models(path) | own, file)

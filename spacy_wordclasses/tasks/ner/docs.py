@@ -1,0 +1,53 @@
+"""Entities from Docs to arrays, and back."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from spacy.tokens import Span
+
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.features.values import key_of
+from spacy_wordclasses.support.arrays import KeyIndex
+from spacy_wordclasses.tasks.ner.model import MISSING, NONE, Found, Gold
+
+_IOB_OUTSIDE, _IOB_BEGIN = 2, 3
+
+
+def read_gold(tokens: Tokens, labels: Sequence[str]) -> Gold:
+    iob, keys = tokens.column("ENT_IOB"), tokens.column("ENT_TYPE")
+    types = KeyIndex(np.array([key_of(label) for label in labels], np.uint64)).find(keys)
+    outside = (iob == _IOB_OUTSIDE) | ((iob > 0) & (keys == 0))
+    types = np.where(outside, NONE, np.where(types < 0, MISSING, types))
+    begins = (iob == _IOB_BEGIN) | (types != np.roll(types, 1))
+    begins[tokens.sequence_offsets[:-1]] = True
+    return Gold(types, begins & (types >= 0))
+
+
+def free_tokens(tokens: Tokens) -> np.ndarray:
+    """Those that are neither in an entity already, nor blocked."""
+    return tokens.column("ENT_IOB") % 2 == 0
+
+
+def add_entities(tokens: Tokens, found: Found, labels: Sequence[str]) -> None:
+    """Every token that is then in no entity is outside, or stays blocked."""
+    docs, (spans, types, confidences) = tokens.docs, found
+    columns = (
+        tokens.doc_numbers[spans[:, 0]],
+        tokens.doc_indices[spans[:, 0]],
+        tokens.doc_indices[spans[:, 1] - 1] + 1,
+        types,
+        np.minimum(confidences, 1),
+    )
+    ents: list[list[Span]] = [[] for _ in docs]
+    for number, start, end, label, confidence in zip(*(c.tolist() for c in columns), strict=True):
+        doc = docs[number]
+        span = Span(doc, start, end, labels[label])
+        doc.user_data["._.", "ner_confidence", span.start_char, span.end_char] = confidence
+        ents[number].append(span)
+    blocked: list[list[Span]] = [[] for _ in docs]
+    marks = (tokens.column("ENT_IOB") == _IOB_BEGIN) & (tokens.column("ENT_TYPE") == 0)
+    for position in np.flatnonzero(marks).tolist():
+        token = tokens.token(position)
+        blocked[tokens.doc_numbers[position]].append(token.doc[token.i : token.i + 1])
+    for doc, new, kept in zip(docs, ents, blocked, strict=True):
+        doc.set_ents([*doc.ents, *new], blocked=kept, default="outside")

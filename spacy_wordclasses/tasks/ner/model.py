@@ -1,0 +1,64 @@
+"""What the entity recognizers share. Sequences are tokens offsets[s] to offsets[s + 1]."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from spacy_wordclasses.learners.online import OnlineModel, Trainer
+from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.storage.archive import Archive
+
+NONE, MISSING = -1, -2
+
+
+class Gold(NamedTuple):
+    """Each token's entity type, NONE or MISSING; and whether an entity begins at it."""
+
+    types: np.ndarray
+    begins: np.ndarray
+
+    def closed(self) -> np.ndarray:
+        """Where no entity can run on from the token before."""
+        starts_anew = (self.types == MISSING) & (np.roll(self.types, 1) >= 0)
+        starts_anew[:1] = False
+        return self.begins | starts_anew
+
+
+class Found(NamedTuple):
+    spans: np.ndarray  # (entities, 2): start and end
+    types: np.ndarray
+    confidences: np.ndarray
+
+
+class EntityModel(OnlineModel[Trainer]):
+    labels: tuple[str, ...] = ()
+
+    def add_labels(self, labels: Iterable[str]) -> None:
+        if new := sorted(set(labels).difference(self.labels)):
+            trainer, known = self.trainer() if self.has_weights else None, len(self.labels)
+            self.labels += tuple(new)
+            if trainer:
+                self._add_outputs(trainer, known)
+
+    @abstractmethod
+    def _add_outputs(self, trainer: Trainer, known: int) -> None:
+        """For the labels after the first `known`."""
+
+    @abstractmethod
+    def learn(self, rows: Rows, gold: Gold, offsets: np.ndarray, step_tokens: int) -> float: ...
+
+    @abstractmethod
+    def predict(
+        self, scores: np.ndarray, free: np.ndarray, offsets: np.ndarray, threshold: float
+    ) -> Found:
+        """The entities among the `free` tokens, from the network's scores."""
+
+    def to_archive(self, archive: Archive) -> None:
+        archive.meta["labels"] = self.labels
+        super().to_archive(archive)
+
+    def from_archive(self, archive: Archive) -> None:
+        self.labels = tuple(archive.strings("labels"))
+        super().from_archive(archive)

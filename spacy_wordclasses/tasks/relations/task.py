@@ -1,0 +1,103 @@
+"""Relations: the default templates, and the scores."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_wordclasses.formats.doc_relations import get_relations, has_relations
+from spacy_wordclasses.tasks.description import Task
+from spacy_wordclasses.tasks.scoring import (
+    Counts,
+    count_sets,
+    main_score,
+    overall_prf,
+    prf_by_label,
+    total,
+)
+
+_TEMPLATES = {
+    "features": [
+        "lower[arg1]",
+        "lower[arg2]",
+        "lower[between]",
+        "lower[between/first]",
+        "lower[between/last]",
+        "lower[arg1/first/-1]",
+        "lower[arg2/last/1]",
+        "prefix(5)[arg1/last]",
+        "prefix(5)[arg2/last]",
+        "prefix(5)[between]",
+        "suffix(3)[arg1/last]",
+        "suffix(3)[arg2/last]",
+        "phrase(lower[between], 6)",
+        "count(lower[between])",
+        "ent_type[arg1/first] & ent_type[arg2/first]",
+        "anycase:lda_roots[arg1/last]",
+        "anycase:lda_roots[arg2/last]",
+        "anycase:lda_roots[between/first]",
+        "anycase:lda_roots[between/last]",
+        "anycase:lda_roots[arg1/first/-1]",
+        "anycase:lda_roots[arg2/last/1]",
+        "max(anycase:lda_roots[between])",
+        "anycase:topical_roots[arg1/last]",
+        "anycase:topical_roots[arg2/last]",
+        "max(anycase:topical_roots[between])",
+        "anycase:brown_path[arg1/last]",
+        "anycase:brown_path[arg2/last]",
+        "anycase:brown_path[between]",
+        "anycase:brown_path(8)[arg1/last]",
+        "anycase:brown_path(8)[arg2/last]",
+        "anycase:brown_path(8)[between]",
+        "phrase(anycase:brown_path(6)[between], 5)",
+        "(lower & lower[1])[between]",
+        "lower[between/first] & count(lower[between])",
+        "0.5 * lower[arg1/first/-3..-1]",
+        "0.5 * lower[arg2/last/1..3]",
+        "2 * mean(anycase:lda_roots(0.005)[between])",
+        "2 * mean(anycase:topical_roots(0.005)[between])",
+        "2 * anycase:lda_roots(0.005)[arg1/last]",
+        "2 * anycase:lda_roots(0.005)[arg2/last]",
+        "2 * anycase:topical_roots(0.005)[arg1/last]",
+        "2 * anycase:topical_roots(0.005)[arg2/last]",
+    ],
+}
+
+
+def _keys(doc: Doc) -> set[tuple[Any, ...]]:
+    return {(r["label"], *r["head"], *r["tail"]) for r in get_relations(doc)}
+
+
+def count_relations(example: Example, **_: Any) -> Counts:
+    """Both Docs must have the same tokens."""
+    if not has_relations(example.reference):
+        return Counter()
+    return count_sets(_keys(example.reference), _keys(example.predicted))
+
+
+def score_relations(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+    """SemEval-2010 Task 8's measure: direction counts, and the mean is over the true labels."""
+    counts = total(map(count_relations, examples))
+    return {
+        "rel_macro_f": main_score(counts, by_label=True),
+        **overall_prf(counts, "rel_micro"),
+        "rel_per_type": prf_by_label(counts),
+    }
+
+
+RELATIONS = Task(
+    name="relations",
+    factory="wordclass_relations",
+    title="Relations",
+    measure="macro-F1",
+    score="rel_macro_f",
+    per_label="rel_per_type",
+    templates=_TEMPLATES,
+    count=count_relations,
+    averages_labels=True,
+    takes_gold=True,
+    given=frozenset({"ENT_TYPE"}),
+    slots=("arg1", "arg2", "between"),
+)
