@@ -7,6 +7,7 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
+from spacy_wordclasses.formats.doc_relations import get_relations, has_relations, set_relations
 from spacy_wordclasses.storage.archive import read_bytes
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError
@@ -18,7 +19,14 @@ def read_docbin(path: PathLike, vocab: Vocab | None = None) -> Iterator[Doc]:
         docs = DocBin(store_user_data=True).from_bytes(data)
     except (ValueError, LookupError, TypeError) as error:
         raise WordClassesError(f"{path} is truncated or not a .spacy file.") from error
-    return docs.get_docs(Vocab() if vocab is None else vocab)
+    return map(_anchored, docs.get_docs(Vocab() if vocab is None else vocab))
+
+
+def _anchored(doc: Doc) -> Doc:
+    """Format version 1 has relations in token offsets alone."""
+    if has_relations(doc):
+        set_relations(doc, get_relations(doc))
+    return doc
 
 
 def docbin_bytes(docs: Iterable[Doc]) -> bytes:

@@ -12,7 +12,7 @@ from spacy_wordclasses.support.jit import kernel
 
 FIRST_SQUARES = 0.1
 # For a model that was saved without its history: that of a long training.
-ASSUMED_SQUARES, ASSUMED_STEPS = 100.0, 10_000
+ASSUMED_SQUARES, ASSUMED_STEPS = 1000.0, 10_000
 
 
 @kernel

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 import spacy
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 
 import spacy_wordclasses as wc
+from spacy_wordclasses.pipeline.readers import Corpus
 
 VERSIONS = pytest.mark.parametrize(
     "folder", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name
@@ -57,3 +58,13 @@ def predictions(folder):
 def test_saved_files_open_whole(folder, read):
     expected = json.loads((folder / "expected.json").read_text())[read.__name__]
     assert json.loads(json.dumps(read(folder))) == expected
+
+
+def test_relations_in_a_spacy_file_of_version_1():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("wordclass_relations")
+    expected = [{"head": [0, 2], "tail": [3, 4], "label": "works_for", "score": 1.0}]
+    path = Path(__file__).parent / "relations-v1.spacy"
+    (plain,), (example,) = DocBin().from_disk(path).get_docs(nlp.vocab), Corpus(str(path))(nlp)
+    assert plain._.relations == example.reference._.relations == expected
+    assert spacy.pipeline.merge_entities(example.reference)._.relations[0]["tail"] == [2, 3]
