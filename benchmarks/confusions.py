@@ -13,7 +13,7 @@ import spacy
 from spacy.tokens import Doc
 
 from benchmarks.timing import print_row
-from spacy_wordclasses.formats.documents import read_docs
+from spacy_wordclasses.formats.unlabelled_docs import read_docs
 
 
 def main() -> None:

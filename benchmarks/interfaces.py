@@ -18,8 +18,8 @@ from benchmarks.task_peers import part
 from benchmarks.tasks import CONFIGS
 from benchmarks.timing import print_row, run_module, seconds
 from spacy_wordclasses.formats.docbin import docbin_bytes
+from spacy_wordclasses.formats.files import find_files
 from spacy_wordclasses.formats.labelled import read_labelled
-from spacy_wordclasses.formats.unlabelled import find_files
 from spacy_wordclasses.storage.inputs import read_lines
 from spacy_wordclasses.tasks.catalogue import TASKS
 

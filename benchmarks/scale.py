@@ -19,7 +19,7 @@ import spacy
 
 import spacy_wordclasses as wc
 from benchmarks.timing import print_row, run_module, seconds
-from spacy_wordclasses.formats.unlabelled import find_files
+from spacy_wordclasses.formats.files import find_files
 from spacy_wordclasses.storage.inputs import Shard, read_blocks, read_lines
 
 COMMON_WORDS, RESPELLED = 5000, 0.3

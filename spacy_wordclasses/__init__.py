@@ -19,6 +19,8 @@ _HOMES = {
     "induce_lda": "api.induce",
     "induce_brown": "api.induce",
     "extend": "api.extend",
+    "convert": "api.convert",
+    "annotate": "api.annotate",
     "evaluate": "api.evaluate",
     "WordClassVectorizer": "api.vectorizer",
     "explain_features": "features.extractor",

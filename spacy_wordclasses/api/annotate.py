@@ -1,8 +1,7 @@
 """A text's classes, for people outside Python."""
 
-import json
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from os import PathLike as OsPathLike
 
 from spacy.tokens import Doc
 
@@ -11,10 +10,12 @@ from spacy_wordclasses.annotation.extensions import token_records
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.counting.tokenizing import blank
-from spacy_wordclasses.formats.documents import read_docs
-from spacy_wordclasses.formats.treebank import MULTIWORDS
-from spacy_wordclasses.formats.unlabelled import find_files
-from spacy_wordclasses.storage.inputs import format_suffix
+from spacy_wordclasses.formats.files import ANNOTATED, text_files
+from spacy_wordclasses.formats.records import Source
+from spacy_wordclasses.formats.unlabelled import plain_records
+from spacy_wordclasses.formats.unlabelled_docs import record_doc
+from spacy_wordclasses.formats.writers import WRITERS, Additions
+from spacy_wordclasses.storage.inputs import Shard, format_suffix
 from spacy_wordclasses.storage.outputs import (
     PathLike,
     check_not_input,
@@ -24,81 +25,48 @@ from spacy_wordclasses.storage.outputs import (
 )
 from spacy_wordclasses.support.errors import check_choice
 
-Records = list[dict[str, Any]]
 
-
-def _jsonl(doc: Doc, records: Records, kind: str) -> str:
-    tokens = [
-        {"text": token.text, "start": token.idx, **record}
-        | {name: [round(p, 4) for p in record[name]] for name in ("probs", "context_probs")}
-        for token, record in zip(doc, records, strict=True)
-        if not token.is_space
-    ]
-    line = json.dumps({"wordclasses": kind, "text": doc.text, "tokens": tokens}, ensure_ascii=False)
-    return (
-        line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
-        + "\n"
-    )
-
-
-def _conllu(doc: Doc, records: Records, kind: str) -> str:
-    """The classes go in MISC. Annotation that the input had is kept."""
-    words = [token for token in doc if not token.is_space]
-    numbers = {token.i: number for number, token in enumerate(words, 1)}
-    lines = [f"# wordclasses = {kind}", f"# text = {' '.join(doc.text.split())}"]
-    multiwords = {span.start: span for span in doc.spans.get(MULTIWORDS, ())}
-    for token in words:
-        record, number = records[token.i], numbers[token.i]
-        misc = {"Class": record["class"], "Path": record.get("path", "")}
-        misc["Classes"] = ",".join(map(str, record["classes"]))
-        misc["Probs"] = ",".join(f"{p:.3f}" for p in record["probs"])
-        if not (token.whitespace_ or token.i + 1 not in numbers):
-            misc["SpaceAfter"] = "No"
-        if span := multiwords.get(token.i):
-            lines.append("\t".join([f"{number}-{number + len(span) - 1}", span.label_, *"_" * 8]))
-        is_root = token.head == token
-        edge = [
-            str(0 if is_root else numbers.get(token.head.i, "_")),
-            "root" if is_root else token.dep_,
-        ]
-        cells = [
-            str(number),
-            " ".join(token.text.split()),
-            token.lemma_,
-            token.pos_,
-            token.tag_,
-            str(token.morph),
-        ]
-        cells += [*(edge if token.dep else ("", "")), ""]
-        cells.append("|".join(f"{name}={value}" for name, value in misc.items() if value != ""))
-        lines.append("\t".join(cell or "_" for cell in cells))
-    return "\n".join([*lines, "", ""]) if words else ""
-
-
-_FORMATS: dict[str, Callable[[Doc, Records, str], str]] = {"jsonl": _jsonl, "conllu": _conllu}
+def _classes(doc: Doc, kind: str) -> Additions:
+    tokens, misc = token_records(kind, doc), []
+    for token in tokens:
+        misc.append(
+            {
+                "Class": str(token["class"]),
+                "Path": token.get("path", ""),
+                "Classes": ",".join(map(str, token["classes"])),
+                "Probs": ",".join(f"{p:.3f}" for p in token["probs"]),
+            }
+        )
+        token |= {name: [round(p, 4) for p in token[name]] for name in ("probs", "context_probs")}
+    return Additions(kind, tokens, misc)
 
 
 def annotate(
     model: PathLike | WordClasses,
-    corpus: list[Any],
+    corpus: PathLike | Iterable[PathLike],
     output: PathLike,
     *,
     format: str | None = None,
     lang: str | None = None,
     pretokenized: bool = False,
 ) -> None:
-    """Write a JSON object or a CoNLL-U sentence for each line, record or sentence of the files."""
-    format = format or ("conllu" if format_suffix(output) == ".conllu" else "jsonl")
-    check_choice("format", format, _FORMATS)
-    files, classes = find_files(corpus), load(model)
+    """Write each line, record or sentence of the files as JSONL or CoNLL-U, with its classes."""
+    format = format or ("conllu" if format_suffix(output).startswith(".conllu") else "jsonl")
+    check_choice("format", format, WRITERS)
+    files = text_files([corpus] if isinstance(corpus, str | OsPathLike) else corpus)
     check_not_input(output, files)
-    check_output(output, "an earlier output of annotate", starts_with(rb'(# |\{")wordclasses'))
+    check_output(output, "an earlier output of annotate", starts_with(ANNOTATED))
+    classes = load(model)
     nlp, kind = blank(lang or classes.lang or "en"), classes.kind
     annotator = Annotator(nlp.vocab, kind, kind, None, 5)
     annotator.set_classes(classes)
 
     def pieces() -> Iterator[str]:
-        for doc in read_docs(files, nlp, pretokenized=pretokenized):
-            yield _FORMATS[format](doc, token_records(kind, annotator(doc)), kind)
+        is_first = True
+        for source in (Source(Shard(file), vocab=nlp.vocab) for file in files):
+            for record in plain_records(source):
+                doc = annotator(record_doc(source, record, nlp, pretokenized=pretokenized))
+                yield (piece := WRITERS[format](record, doc, _classes(doc, kind), is_first))
+                is_first = is_first and not piece.strip()
 
     write_text(output, pieces())

@@ -4,47 +4,70 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.counting.counter import Counter
 from spacy_wordclasses.counting.stream import TopicalWords, chosen_min_count
-from spacy_wordclasses.formats.unlabelled import Block, file_blocks, find_files, item_blocks
+from spacy_wordclasses.formats.files import find_files, text_files
+from spacy_wordclasses.formats.table import plain_format
+from spacy_wordclasses.formats.unlabelled import Block, file_blocks, item_blocks
 from spacy_wordclasses.induction.counts import CountTable
-from spacy_wordclasses.storage.archive import is_archive
+from spacy_wordclasses.storage.archive import is_archive, saved_kind
 from spacy_wordclasses.storage.inputs import Shard
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError, check_range
 from spacy_wordclasses.support.parallel import prefetched
 from spacy_wordclasses.support.progress import progress_bar
 
-# A count table; a path, or a list of Path objects; or an iterable of texts, token lists or Docs.
+_SAMPLED_ITEMS = 20
+_MOST_UNSPLIT = 0.02  # the share of tokens that may be a known word and its punctuation
+
+# A count table; one or more paths; or an iterable of texts, token lists or Docs.
 Corpus = CountTable | str | os.PathLike[str] | Iterable[Any]
 
 
 def _with_progress(files: list[Path]) -> Iterator[Block]:
+    for file in files:  # so that a refusal comes before the work
+        plain_format(file)
     with progress_bar("Counting", sum(file.stat().st_size for file in files), "B") as bar:
         for file in files:
             yield from file_blocks(Shard(file), bar.update)
 
 
-def corpus_paths(corpus: Corpus) -> list[Path] | None:
-    """The paths that `corpus` names; None if it is the text itself."""
+def _names_file(item: Any) -> bool:
+    if isinstance(item, str):
+        return os.path.isfile(item) or (os.sep in item.strip(f".{os.sep}") and os.path.isdir(item))
+    return isinstance(item, os.PathLike)
+
+
+def resolved(corpus: Corpus) -> tuple[Corpus, list[Path] | None]:
+    """The corpus, which can then still be read, and the paths that it names if it is not text.
+
+    Strings are paths if most of the first ones name files. One that then names none is an error.
+    """
     if isinstance(corpus, str | os.PathLike):
-        return [Path(corpus)]
-    if isinstance(corpus, list | tuple) and corpus and isinstance(corpus[0], os.PathLike):
-        return [Path(path) for path in corpus]
-    return None
+        return corpus, [Path(corpus)]
+    if isinstance(corpus, CountTable):
+        return corpus, None
+    items = iter(corpus)
+    first = list(islice(items, _SAMPLED_ITEMS))
+    if 2 * sum(map(_names_file, first)) > len(first):
+        paths = [Path(item) for item in chain(first, items)]
+        return paths, paths
+    return chain(first, items) if items is corpus else corpus, None
 
 
-def _saved_tables(paths: list[Path]) -> list[Path]:
-    """Those named, or in a folder of nothing else. One among text is an earlier output."""
-    return find_files(path for path in paths if all(map(is_archive, find_files([path]))))
+def _holds_tables(path: Path) -> bool:
+    """A count table, or a folder of nothing else. One among text is an earlier output."""
+    files = find_files([path])
+    return is_archive(path) or (bool(files) and all(saved_kind(file) == "counts" for file in files))
 
 
 def describe(corpus: Corpus) -> str:
-    paths = corpus_paths(corpus)
+    paths = None if isinstance(corpus, Iterator) else resolved(corpus)[1]
     return "The corpus" if paths is None else ", ".join(map(str, paths))
 
 
@@ -67,7 +90,7 @@ def count(
     """Count words and their contexts. Saved count tables among the files are merged in.
 
     Args:
-        corpus: A path, a list of `Path`s, or an iterable of texts, token lists or Docs.
+        corpus: A path, a list of paths, or an iterable of texts, token lists or Docs.
         lang: The spaCy language whose tokenizer splits raw text.
         pretokenized: Split raw text at spaces instead.
         contexts: What to count besides neighbours: "topical", or feature templates.
@@ -85,9 +108,10 @@ def count(
         limits.thread_count(threads),
         memory,
     )
-    paths = corpus_paths(corpus)
-    files = [file for file in find_files(paths or []) if not is_archive(file)]
-    tables = list(map(CountTable.load, _saved_tables(paths or [])))
+    corpus, paths = resolved(corpus)
+    saved = [path for path in paths or [] if _holds_tables(path)]
+    files = text_files(path for path in paths or [] if path not in saved)
+    tables = list(map(CountTable.load, find_files(saved)))
     if isinstance(corpus, CountTable):
         tables = [corpus]
     for kind in kinds:
@@ -99,7 +123,7 @@ def count(
     unpruned = bool(tables or scheduler)  # parts are pruned only once they are merged
     if files or not (paths or tables):
         counter = replace(counter, min_count=1) if unpruned else counter
-        tables.append(_count_text(files or corpus, kinds, counter, scheduler))
+        tables.append(_count_text(files, corpus, kinds, counter, scheduler))
     table = reduce(CountTable.merged, tables) if tables else None
     if table and unpruned:
         table = table.pruned(min_count or chosen_min_count(table.tokens))
@@ -110,11 +134,10 @@ def count(
 
 
 def _count_text(
-    items: Any, kinds: list[str], counter: Counter, scheduler: str | None
+    files: list[Path], items: Any, kinds: list[str], counter: Counter, scheduler: str | None
 ) -> CountTable:
-    """Count a list of files, or Python's texts, token lists and Docs."""
+    """Count the files, or else Python's texts, token lists and Docs."""
     templates = [kind for kind in kinds if kind not in ("neighbours", "topical")]
-    files = corpus_paths(items)
     if scheduler and (templates or not files):
         raise WordClassesError(
             "A cluster counts the neighbours and topical contexts of files only."
@@ -125,7 +148,7 @@ def _count_text(
             template_extractor,
         )
 
-        extractor, items = template_extractor(templates), list(items)
+        extractor, items = template_extractor(templates), files or list(items)
     if not files:
         table = counter.blocks(item_blocks(enumerate(items, 1), "the corpus"))
     elif scheduler:
@@ -142,7 +165,21 @@ def _count_text(
 def count_for(
     model: WordClasses, corpus: Corpus, *, lang: str | None = None, **options: Any
 ) -> CountTable:
-    """Count as the model's own corpus was counted."""
+    """Count as the model's own corpus was counted: if that came as tokens, split at spaces."""
     if "topical" in model.context_kinds:
         options["_topical_words"] = TopicalWords(model.skipped, model.context_names["topical"])
-    return count(corpus, lang=lang or model.lang or "en", contexts=model.context_kinds, **options)
+    lang = lang or model.lang or model.assumed_lang
+    is_unchosen = lang is None and not options.get("pretokenized")
+    options["pretokenized"] = options.get("pretokenized") or lang is None
+    table = count(corpus, lang=lang or "xx", contexts=model.context_kinds, **options)
+    if is_unchosen and _unsplit_share(model, table) > _MOST_UNSPLIT:
+        raise WordClassesError(
+            f"{describe(corpus)} is raw text, and the classes were made from tokens, so they name"
+            " no tokenizer. Give its language as `lang`, or `pretokenized` to split at spaces."
+        )
+    return table
+
+
+def _unsplit_share(model: WordClasses, table: CountTable) -> float:
+    unsplit = [w[-1] in ".,;:!?" and w not in model and w[:-1] in model for w in table.words]
+    return float(table.counts[unsplit].sum() / table.tokens)

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.api.count import Corpus, corpus_paths, count_for
+from spacy_wordclasses.api.count import Corpus, count_for, resolved
 from spacy_wordclasses.classes.base import SIDES, UNKNOWN, WordClasses, rows_in_context
 from spacy_wordclasses.classes.brown import BrownClasses, class_bigrams, mutual_information
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.classes.loading import load
-from spacy_wordclasses.formats.conllu import Sentence, read_sentences
-from spacy_wordclasses.formats.unlabelled import find_files
+from spacy_wordclasses.formats.files import text_files
+from spacy_wordclasses.formats.records import Record, Source
+from spacy_wordclasses.formats.table import is_treebank
+from spacy_wordclasses.formats.unlabelled import plain_records
 from spacy_wordclasses.induction.cells import model_cells
 from spacy_wordclasses.induction.counts import CountTable
-from spacy_wordclasses.storage.inputs import format_suffix
+from spacy_wordclasses.storage.inputs import Shard
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.arrays import offsets_of
 from spacy_wordclasses.support.tables import in_parts
@@ -63,21 +65,21 @@ _HELD_OUT_SCORES: dict[str, Callable[..., dict[str, Any]]] = {
 }
 
 
-def _tag_scores(model: WordClasses, sentences: list[Sentence]) -> dict[str, Any]:
+def _tag_scores(model: WordClasses, sentences: list[Record]) -> dict[str, Any]:
     """Each class stands for the tag that it most often has. Unknown words by type are one class."""
     from sklearn.metrics import v_measure_score
 
-    has_upos = any(tag != "_" for sentence in sentences for tag in sentence.column("upos"))
-    words = [word for sentence in sentences for word in sentence.column("form")]
+    has_upos = any(any(sentence.column("upos")) for sentence in sentences)
+    words = [word for sentence in sentences for word in sentence.columns["form"]]
     tags = [t for s in sentences for t in s.column("upos" if has_upos else "xpos")]
-    tagged = np.flatnonzero(np.array(tags) != "_")
+    tagged = np.flatnonzero(np.array(tags) != "")
     if not len(tagged):
         return {}
     tags_of = defaultdict(set)
     for position in tagged.tolist():
         tags_of[words[position]].add(tags[position])
     rows, gold = model.rows(words), np.unique(tags, return_inverse=True)[1][tagged]
-    offsets = offsets_of(np.array([len(sentence.rows) for sentence in sentences]))
+    offsets = offsets_of(np.array([len(sentence.lines) for sentence in sentences]))
     left, own, right = rows_in_context(rows, np.ones(len(rows), bool), offsets)[:, tagged]
     parts = in_parts(len(own), model.n_classes)
     by_type = np.concatenate([model.word_probs(own[part]).argmax(axis=1) for part in parts])
@@ -109,6 +111,7 @@ def evaluate(model: PathLike | WordClasses, corpus: Corpus, **counting: Any) -> 
     cannot give is None.
     """
     model = load(model)
+    corpus, paths = resolved(corpus)
     table = count_for(model, corpus, **counting)
     rows = model.rows(table.words)
     scores: dict[str, Any] = {
@@ -117,6 +120,6 @@ def evaluate(model: PathLike | WordClasses, corpus: Corpus, **counting: Any) -> 
         "type_coverage": float(np.mean(rows != UNKNOWN)),
     }
     scores |= _HELD_OUT_SCORES[model.kind](model, table, rows)
-    treebanks = [f for f in find_files(corpus_paths(corpus) or []) if format_suffix(f) == ".conllu"]
-    sentences = [sentence for file in treebanks for sentence in read_sentences(file)]
+    sources = (Source(Shard(file)) for file in text_files(paths or []) if is_treebank(file))
+    sentences = [sentence for source in sources for sentence in plain_records(source)]
     return scores | _tag_scores(model, sentences) if sentences else scores

@@ -26,7 +26,7 @@ def _grown(model: WordClasses, table: CountTable, new: np.ndarray) -> dict[str, 
     return {
         "words": model.words + [table.words[row] for row in new.tolist()],
         "counts": np.append(model.counts, table.counts[new]),
-        "lang": model.lang or table.lang,
+        "lang": model.lang,
         "origin": model.origin,
     }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from spacy_wordclasses.api.count import Corpus, context_kinds, count, describe
+from spacy_wordclasses.api.count import Corpus, context_kinds, count, describe, resolved
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.counting.stream import skipped_words
@@ -98,6 +98,7 @@ def induce_lda(
     check_range("passes", 1 if passes is None else passes, 1)
     check_range("seed", seed, 0)
     kinds = context_kinds(contexts)
+    corpus, _ = resolved(corpus)
     table = count(
         corpus, contexts=kinds, min_count=min_count, threads=threads, memory=memory, **counting
     )
@@ -149,6 +150,7 @@ def induce_brown(
     """
     _check_options(k, min_bigram)
     check_range("refine", refine, 0)
+    corpus, _ = resolved(corpus)
     table = count(corpus, min_count=min_count, memory=memory, **counting)
     if min_bigram > 1:
         cells = without_rare(table.bigrams, min_bigram)

@@ -12,7 +12,7 @@ from spacy_wordclasses.counting.tokenizing import blank
 from spacy_wordclasses.features.batches import token_batches
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.tokens import Tokens
-from spacy_wordclasses.formats.documents import as_doc, read_docs
+from spacy_wordclasses.formats.unlabelled_docs import as_doc, read_docs
 from spacy_wordclasses.induction.counts import Contexts, CountTable, by_frequency, positions
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.arrays import KeyIndex, owners_of

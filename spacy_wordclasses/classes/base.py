@@ -118,6 +118,11 @@ class WordClasses(ABC):
     def size(self) -> str:
         return f"{len(self.words):,} words, {self.n_classes} classes"
 
+    @property
+    def assumed_lang(self) -> str | None:
+        """The tokenizer for new text, if the model has no `lang` and says nothing of its tokens."""
+        return None
+
     def __contains__(self, word: str) -> bool:
         return self.row(word) != UNKNOWN
 

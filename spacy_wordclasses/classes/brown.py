@@ -63,6 +63,10 @@ class BrownClasses(WordClasses):
         self.paths = paths
         self.bigrams = bigrams.astype(np.int64)
 
+    @property
+    def assumed_lang(self) -> str | None:
+        return None if self.bigrams.nnz else "en"  # imported classes
+
     @cached_property
     def word_table(self) -> csr_array:
         return membership(self.classes, self.n_classes).astype(np.float32)

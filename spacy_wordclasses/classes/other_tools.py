@@ -44,6 +44,8 @@ def import_classes(path: PathLike) -> BrownClasses:
     Flat classes get paths of equal length, which tell them apart but are no hierarchy.
     """
     lines = _read_cells(path)
+    if lines and re.search(r"\b[01]*-L .*\b[01]*-R ", " ".join(lines[0].cells)):
+        raise WordClassesError(f"{path} is wcluster's `map`. Import the `paths` file beside it.")
     header = [cell.lower() for cell in lines[0].cells] if lines else []
     is_ours = header[:3] == _TSV_HEADER
     if "word" in header and {"class", "cluster", "path", "bits"} & set(header):

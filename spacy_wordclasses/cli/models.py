@@ -61,9 +61,7 @@ def annotate(
     pretokenized: opt.Pretokenized = False,
 ) -> None:
     """Write each token of a text with its classes."""
-    from spacy_wordclasses.api.annotate import annotate
-
-    annotate(model, corpus, output, format=format, lang=lang, pretokenized=pretokenized)
+    api.annotate(model, corpus, output, format=format, lang=lang, pretokenized=pretokenized)
     log.info(f"Wrote {output}.")
 
 

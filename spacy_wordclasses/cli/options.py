@@ -27,3 +27,8 @@ MinCount = Annotated[
     int | None, Option(help="Leave out rarer words. Default: 5, or less for a small corpus.")
 ]
 MinBigram = Annotated[int, Option(help="Leave out rarer bigrams.")]
+DataFormat = Annotated[str | None, Option(help="The data's format. Default: what it looks like.")]
+Columns = Annotated[
+    str | None, Option(help="Names for a table's columns, such as form,lemma,tag or _,form,ner.")
+]
+TagColumn = Annotated[int | None, Option(help="The column of entity tags, from 1.")]

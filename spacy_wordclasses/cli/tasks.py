@@ -3,33 +3,27 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+import spacy_wordclasses as api
 from spacy_wordclasses.cli import options as opt
-from spacy_wordclasses.storage.outputs import check_not_input, check_output, write_bytes
+from spacy_wordclasses.storage.outputs import write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.support.project_files import NAMES, project_folder
 
 
 def convert(
-    file: Annotated[Path, Argument(help="NER columns, CoNLL-U, SemEval or relation JSONL.")],
+    file: Annotated[Path, Argument(help="A labelled file, or a folder of them.")],
     output: opt.Output,
     lang: opt.Lang = "en",
-    tag_column: Annotated[int | None, Option(help="The column of NER tags, from 1.")] = None,
+    format: opt.DataFormat = None,
+    columns: opt.Columns = None,
+    tag_column: opt.TagColumn = None,
 ) -> None:
-    """Turn a labelled file into a .spacy file."""
-    from spacy_wordclasses.counting.tokenizing import blank
-    from spacy_wordclasses.formats.docbin import docbin_bytes, is_docbin
-    from spacy_wordclasses.formats.labelled import read_labelled
-
-    check_not_input(output, [file])
-    check_output(output, "a .spacy file", is_docbin)
-    docs = read_labelled(file, blank(lang), tag_column=tag_column)
-    write_bytes(output, docbin_bytes(docs))
-    entities = sum(len(doc.ents) for doc in docs)
-    sizes = f"{len(docs):,} sentences, {sum(map(len, docs)):,} tokens, {entities:,} entities"
-    log.info(f"Wrote {output}: {sizes}.")
+    """Turn labelled data into a .spacy file, and say what was understood."""
+    api.convert(file, output, lang=lang, format=format, columns=columns, tag_column=tag_column)
+    log.info(f"Wrote {output}.")
 
 
 def project(folder: Annotated[Path, Argument(help="Where to put them.")]) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 from spacy_wordclasses.counting.counter import Counter
 from spacy_wordclasses.counting.stream import TopicalWords
-from spacy_wordclasses.formats.unlabelled import TOKEN_SUFFIXES
+from spacy_wordclasses.formats.unlabelled import has_record_a_line
 from spacy_wordclasses.induction.counts import CountTable
-from spacy_wordclasses.storage.inputs import Shard, format_suffix, is_compressed
+from spacy_wordclasses.storage.inputs import Shard
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import progress_bar
 
@@ -24,7 +24,7 @@ def make_shards(files: list[Path], workers: int) -> list[Shard]:
     step = min(max(sum(sizes.values()) // (2 * workers) + 1, _SHARD_BYTES[0]), _SHARD_BYTES[1])
     shards = []
     for path, size in sizes.items():
-        if is_compressed(path) or format_suffix(path) in TOKEN_SUFFIXES or size <= step:
+        if not has_record_a_line(path) or size <= step:
             shards.append(Shard(path))
         else:
             shards += [Shard(path, start, start + step) for start in range(0, size, step)]

@@ -6,6 +6,7 @@ This module is all that a worker process imports.
 import os
 import threading
 import time
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -66,7 +67,7 @@ def _words(lang: str, text: str) -> list[str]:
         tokenizer = _tokenizer(lang)
         is_full = len(tokenizer.vocab.strings) > _REMEMBERED_STRINGS
         with tokenizer.vocab.memory_zone() if is_full else nullcontext():
-            return [token.text for token in tokenizer(text)]
+            return [token.text for token in tokenizer(unicodedata.normalize("NFC", text))]
 
 
 def splits_on_spaces(lang: str) -> bool:
@@ -111,7 +112,7 @@ def _pieces(line: str) -> list[str]:
 
 def tokenize(lang: str, chunks: bytes) -> Tokenized:
     """Tokenize each line of `chunks` by itself. Whitespace tokens are left out."""
-    tokenizer, text = _tokenizer(lang), chunks.decode()
+    tokenizer, text = _tokenizer(lang), unicodedata.normalize("NFC", chunks.decode())
     strings = tokenizer.vocab.strings
     with _IN_USE, tokenizer.vocab.memory_zone():
         if splits_on_spaces(lang):

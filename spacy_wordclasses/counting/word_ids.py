@@ -5,6 +5,7 @@ Text is cut at spaces into chunks, and spaCy tokenizes each distinct chunk once.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from functools import partial
@@ -24,6 +25,12 @@ from spacy_wordclasses.support.jit import kernel
 from spacy_wordclasses.support.parallel import delayed
 
 _SPACES = b" \t\r\v\f\0"
+_SAMPLE_BYTES = 20_000
+# Each with a mean length that words do not reach.
+_UNSPACED_SCRIPTS = {
+    "zh or ja": (re.compile("[\\u3001-\\u30ff\\u3400-\\u9fff\\uff01-\\uff9f]+"), 4),
+    "th for Thai": (re.compile("[\\u0e00-\\u0eff\\u1000-\\u109f\\u1780-\\u17ff]+"), 12),
+}
 _CHUNK_BYTES = 100  # of memory, for each chunk that is remembered
 _WORKER_BYTES = 500_000  # of new chunks; for less, starting workers costs more than it saves
 
@@ -124,6 +131,8 @@ class WordStream:
         spans, keys = split(block.data, gaps)
         if not by_line:
             _check_lengths(block, spans)
+        if not (by_line or block.tokenized):
+            _check_spacing(block)
         chunks = self._chunks.get(lang is None)
         if chunks is None or by_line or len(chunks.index) > self._max_chunks:
             chunks = self._chunks[lang is None] = _Chunks()
@@ -198,3 +207,19 @@ def _check_lengths(block: Block, spans: np.ndarray) -> None:
             f"over {limits.MAX_TOKEN_BYTES:,} bytes have no space between them. If the language"
             " is written without spaces, name it with `lang`.",
         )
+
+
+def _check_spacing(block: Block) -> None:
+    """Refuse text that is mostly in a script without spaces, unless it has been split."""
+    sample = block.data[:_SAMPLE_BYTES].decode(errors="ignore")
+    for name, (script, longest_word) in _UNSPACED_SCRIPTS.items():
+        runs = script.findall(sample)
+        if 2 * sum(map(len, runs)) > max(
+            len("".join(sample.split())), 2 * longest_word * len(runs)
+        ):
+            raise line_error(
+                block.source,
+                block.first_line,
+                "this text has no spaces between its words. Name its language with `lang`"
+                f" ({name}), or split it into words first.",
+            )

@@ -9,6 +9,7 @@ all that format version 1 and other programs have, and it is read where there is
 
 from collections.abc import Callable, Iterable
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from spacy.tokens import Doc
@@ -95,12 +96,25 @@ _List = _reporting(list, f"{_SHARED} __iadd__ append extend insert remove revers
 _Dict = _reporting(dict, f"{_SHARED} __ior__ setdefault update")
 
 
+_VIEWS: WeakValueDictionary[int, Any] = (
+    WeakValueDictionary()
+)  # by the id of the Doc that each holds
+
+
 def _editable_relations(doc: Doc) -> list[Relation]:
-    """Changes to the list or its dicts are stored in the Doc."""
-    relations = _List(map(_Dict, get_relations(doc)))
-    for part in (relations, *relations):
-        part.changed = lambda: set_relations(doc, relations)
-    return relations
+    """Changes to the list, at any depth, are stored in the Doc."""
+    view = _VIEWS.get(id(doc))
+    present = get_relations(doc)
+    if view is None or view != present:
+        view = _VIEWS[id(doc)] = _List(present)
+    relations = [
+        _Dict(r | {end: _List(r[end]) for end in _ENDS}) if type(r) is dict else r for r in view
+    ]
+    list.__setitem__(view, slice(None), relations)
+    for part in (view, *relations, *(r[end] for r in relations for end in _ENDS)):
+        if type(part) in (_List, _Dict):
+            part.changed = lambda: set_relations(doc, view)
+    return view
 
 
 def register_extension() -> None:

@@ -1,25 +1,17 @@
 """An unlabelled corpus, from files or from Python, as blocks of bytes."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spacy_wordclasses.formats.conllu import read_sentences
-from spacy_wordclasses.storage.inputs import (
-    BLOCK_BYTES,
-    Shard,
-    format_suffix,
-    read_blocks,
-    read_records,
-)
-from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.formats.json_items import is_item, read_texts
+from spacy_wordclasses.formats.peek import Peek
+from spacy_wordclasses.formats.records import Record, Source
+from spacy_wordclasses.formats.table import plain_format, read_text_lines
+from spacy_wordclasses.storage.inputs import BLOCK_BYTES, Shard, is_compressed, read_blocks
 from spacy_wordclasses.support.errors import WordClassesError
 
-JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
-TOKEN_SUFFIXES = (".conllu", ".spacy")
 TOKEN_END = "\0"  # parts tokens that may hold spaces
-_CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 
 
 class Block(NamedTuple):
@@ -29,32 +21,6 @@ class Block(NamedTuple):
     tokenized: bool
     source: str
     first_line: int
-
-
-def is_hidden(name: str) -> bool:
-    """Files that a file manager or editor leaves in a folder."""
-    return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _CLUTTER
-
-
-def find_files(paths: Iterable[PathLike]) -> list[Path]:
-    """Each file once, and what is in each folder at any depth, except hidden files."""
-    files: dict[Path, Path] = {}
-    entered: set[Path] = set()
-
-    def visit(path: Path) -> None:
-        if not path.exists():
-            raise WordClassesError(f"{path} does not exist.")
-        if not path.is_dir():
-            files.setdefault(path.resolve(), path)
-        elif path.resolve() not in entered:
-            entered.add(path.resolve())
-            for name in sorted(os.listdir(path)):
-                if not is_hidden(name):
-                    visit(path / name)
-
-    for path in paths:
-        visit(Path(path))
-    return list(files.values())
 
 
 def _encoded(item: Any) -> tuple[bool, bytes]:
@@ -87,19 +53,21 @@ def item_blocks(items: Iterable[tuple[int, Any]], source: str) -> Iterator[Block
         yield Block(b"\n".join([*lines, b""]), tokenized, source, first)
 
 
-def file_blocks(shard: Shard, advance: Callable[[int], object]) -> Iterator[Block]:
-    """Blocks of one file, read as its suffix says."""
-    suffix, source = format_suffix(shard.path), str(shard)
-    if suffix in JSONL_SUFFIXES:
-        records = read_records(shard, advance)
-        yield from item_blocks(((line, record["text"]) for line, record in records), source)
-    elif suffix == ".conllu":
-        sentences = read_sentences(shard.path, advance)
-        yield from item_blocks(((s.line, s.column("form")) for s in sentences), source)
-    elif suffix == ".spacy":
-        from spacy_wordclasses.formats.docbin import read_docbin
+def plain_records(source: Source) -> Iterable[Record]:
+    read = plain_format(source.path).plain
+    assert read
+    return read(source)
 
-        yield from item_blocks(enumerate(read_docbin(shard.path), 1), source)
-        advance(shard.path.stat().st_size)
-    else:
-        yield from (Block(data, False, source, line) for line, data in read_blocks(shard, advance))
+
+def has_record_a_line(path: Path) -> bool:
+    """Whether the file can be cut into shards at any line."""
+    read = plain_format(path).plain
+    is_jsonl = read is read_texts and any(map(is_item, Peek(path).lines[:1]))
+    return not is_compressed(path) and (read is read_text_lines or is_jsonl)
+
+
+def file_blocks(shard: Shard, advance: Callable[[int], object]) -> Iterator[Block]:
+    if plain_format(shard.path).plain is read_text_lines:  # much the fastest way to the same
+        return (Block(data, False, str(shard), line) for line, data in read_blocks(shard, advance))
+    records = plain_records(Source(shard, advance=advance))
+    return item_blocks(((r.line, r.words or r.text) for r in records), str(shard))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spacy_wordclasses.learners.linear import ASSUMED_SQUARES, ASSUMED_STEPS, FIRST_SQUARES, AdaGrad
+from spacy_wordclasses.learners.linear import ASSUMED_SQUARES, FIRST_SQUARES, AdaGrad
 from spacy_wordclasses.learners.losses import Loss
 from spacy_wordclasses.learners.network import Network, quantize
 from spacy_wordclasses.learners.rows import Rows
@@ -13,6 +13,7 @@ from spacy_wordclasses.support.jit import kernel
 
 _RATE, _OUTPUT_RATE, _SPREAD = 0.15, 0.03, 0.1
 _RECENCY = 10  # the mean of the output layer is mostly over the last tenth of the steps
+_RELEARNING_STEPS = 100  # with new outputs, the mean must not lag by a long history
 _NEW_BIAS = -4  # an output that is added to a trained network begins unlikely
 
 
@@ -80,7 +81,7 @@ class Descent:
         self._whole = self._mean = np.vstack([network.output, network.bias])
         if history.output_squares is None:
             self._output_squares = np.full_like(self._whole, ASSUMED_SQUARES)
-            self._steps = ASSUMED_STEPS
+            self._steps = _RELEARNING_STEPS
         else:
             self._output_squares, self._steps = history.output_squares, history.steps
 
@@ -96,6 +97,7 @@ class Descent:
         self._parts, self._outputs = parts.astype(np.float32), parts.shape[1]
         self._whole = np.insert(self._whole, places, new, axis=1)
         self._mean = np.insert(self._mean, places, new, axis=1)
+        self._steps = min(self._steps, _RELEARNING_STEPS) if places else self._steps
         self._output = np.pad(self._whole, [(0, 0), (0, len(parts))])
         self._output_squares = np.hstack([squares, squares @ self._parts.T + FIRST_SQUARES])
 

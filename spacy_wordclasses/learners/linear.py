@@ -13,6 +13,7 @@ from spacy_wordclasses.support.jit import kernel
 FIRST_SQUARES = 0.1
 # For a model that was saved without its history: that of a long training.
 ASSUMED_SQUARES, ASSUMED_STEPS = 1000.0, 10_000
+_SQUARES_BY_SIZE = 500  # nine features in ten have less than this times their weights' square
 
 
 @kernel
@@ -133,7 +134,7 @@ class AdaGrad(LinearTrainer):
         self._rate = rate
         self._squares = np.full(len(weights), FIRST_SQUARES, np.float32)
         if history is not None:
-            assumed = np.where(weights.any(axis=1), ASSUMED_SQUARES, FIRST_SQUARES)
+            assumed = FIRST_SQUARES + _SQUARES_BY_SIZE * np.einsum("fk,fk->f", weights, weights)
             self._squares[:] = assumed if history.squares is None else history.squares
 
     def grow(self, features: int) -> None:

@@ -1,6 +1,7 @@
 """The components `lda_wordclasses` and `brown_wordclasses`."""
 
 import os
+import weakref
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,13 @@ from spacy_wordclasses.storage.archive import read_bytes
 from spacy_wordclasses.storage.outputs import PathLike, write_bytes
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError, check_range
-from spacy_wordclasses.tasks.saved_pipeline import MODEL_FILE, saved_components, unpickled
+from spacy_wordclasses.tasks.pipelines import (
+    MODEL_FILE,
+    asked_settings,
+    pipelines_with,
+    saved_components,
+    unpickled,
+)
 
 
 def _is_excluded(exclude: Collection[str]) -> bool:
@@ -42,11 +49,18 @@ class WordClassAnnotator(Annotator, Pipe):
         check_range("top_n", top_n, 1, limits.MAX_CLASSES)
         if not prefix.isidentifier():
             raise WordClassesError(f"The prefix {prefix!r} must be a name, such as {kind!r}.")
-        self.name, self.set_cluster, self._configured = name, set_cluster, classes
+        self.name, self.set_cluster, self._nlp = name, set_cluster, weakref.ref(nlp)
         if classes and classes not in BUNDLED:
             classes = os.path.abspath(classes)
         super().__init__(nlp.vocab, kind, prefix, classes, top_n)
         self._register(nlp.vocab)
+
+    def __setattr__(self, key: str, value: Any) -> None:
+        """A pipeline names a component that it takes in, and that is the only sign of it."""
+        super().__setattr__(key, value)
+        if key == "name" and getattr(self, "set_cluster", False):
+            for nlp in pipelines_with(self):
+                serve_clusters(nlp.vocab, self)
 
     def _register(self, vocab: Vocab) -> None:
         register_extensions(self.kind, self.prefix)
@@ -54,7 +68,7 @@ class WordClassAnnotator(Annotator, Pipe):
             serve_clusters(vocab, self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self.__dict__ | {"name": self.name, "_rankings": self.rankings}
+        state = self.__dict__ | {"name": self.name, "_rankings": self.rankings, "_nlp": type(None)}
         return unpickled, (type(self),), state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -93,8 +107,10 @@ class WordClassAnnotator(Annotator, Pipe):
     def from_disk(self, path: PathLike, *, exclude: Collection[str] = ()) -> "WordClassAnnotator":
         """Classes that `spacy.load` was given take the place of the saved ones."""
         file, saved = Path(path, MODEL_FILE), saved_components(path).get(Path(path).name)
-        if saved and self._source and self._configured != saved.get("classes"):
-            self.set_classes(self._source)
+        nlp = self._nlp()
+        asked = asked_settings(nlp, self.name).get("classes") if nlp and saved else None
+        if asked and saved and asked != saved.get("classes"):
+            self.set_classes(asked)
         elif not _is_excluded(exclude):
             self.set_classes(from_bytes(read_bytes(file), file))
         self._register(self.vocab)  # loading the Vocab has replaced its tables

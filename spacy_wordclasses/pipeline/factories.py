@@ -274,7 +274,16 @@ def make_class_embed(width: int, classes: list[str] = ["lda"], embed: Any = None
 
 
 @registry.readers("spacy_wordclasses.Corpus.v1")
-def make_corpus(path: str | None, labelled: bool = True, limit: int = 0) -> Any:
+def make_corpus(
+    path: str | None,
+    labelled: bool = True,
+    limit: int = 0,
+    format: str | None = None,
+    columns: str | list[str] | None = None,
+    tag_column: int | None = None,
+) -> Any:
     from spacy_wordclasses.pipeline.readers import Corpus
 
-    return Corpus(path, labelled=labelled, limit=limit)
+    return Corpus(
+        path, labelled=labelled, limit=limit, format=format, columns=columns, tag_column=tag_column
+    )

@@ -7,11 +7,7 @@ import numpy as np
 from spacy_wordclasses.classes.base import UNKNOWN, WordClasses, top_classes
 from spacy_wordclasses.classes.summary import class_names, nearest_words, top_words
 from spacy_wordclasses.support.errors import check_range
-
-
-def _printable(line: str) -> str:
-    """A corpus word must not send the terminal commands."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
+from spacy_wordclasses.support.progress import printable
 
 
 def _word(model: WordClasses, word: str, names: list[str], top: int) -> Iterator[str]:
@@ -56,4 +52,4 @@ def describe(
     model: WordClasses, words: list[str], classes: list[int], path: str | None, top: int
 ) -> list[str]:
     """The words and classes asked for; with none, or with a `path`, a list of classes."""
-    return list(map(_printable, _lines(model, words, classes, path, top)))
+    return list(map(printable, _lines(model, words, classes, path, top)))

@@ -3,12 +3,12 @@
 import bz2
 import codecs
 import gzip
-import json
 import lzma
 import sys
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,24 +41,31 @@ class Shard:
         return f"{self.path} (counting from byte {self.start})" if self.start else str(self.path)
 
 
-def _raw_blocks(shard: Shard, advance: Callable[[int], object]) -> Iterator[bytes]:
-    opener = _OPENERS.get(shard.path.suffix.lower(), nullcontext)
+@contextmanager
+def _reading(path: Path) -> Iterator[tuple[Any, Any]]:
+    """The file as it is stored, and unpacked."""
+    opener = _OPENERS.get(path.suffix.lower(), nullcontext)
     try:
-        with shard.path.open("rb") as raw, opener(raw) as file:
-            if shard.start:
-                file.seek(shard.start - 1)
-                file.readline()
-            done = 0
-            left = sys.maxsize if shard.end is None else shard.end - file.tell()
-            while left > 0 and (block := file.read(min(left, BLOCK_BYTES))):
-                left -= len(block)
-                position = raw.tell() if raw.seekable() else done + len(block)
-                advance(position - done)
-                done = position
-                yield block if left or block.endswith(b"\n") else block + file.readline()
+        with path.open("rb") as raw, opener(raw) as file:
+            yield raw, file
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
-        raise WordClassesError(f"Cannot read {shard.path}: {cause}.") from error
+        raise WordClassesError(f"Cannot read {path}: {cause}.") from error
+
+
+def _raw_blocks(shard: Shard, advance: Callable[[int], object]) -> Iterator[bytes]:
+    with _reading(shard.path) as (raw, file):
+        if shard.start:
+            file.seek(shard.start - 1)
+            file.readline()
+        done = 0
+        left = sys.maxsize if shard.end is None else shard.end - file.tell()
+        while left > 0 and (block := file.read(min(left, BLOCK_BYTES))):
+            left -= len(block)
+            position = raw.tell() if raw.seekable() else done + len(block)
+            advance(position - done)
+            done = position
+            yield block if left or block.endswith(b"\n") else block + file.readline()
 
 
 def _cut(data: bytes) -> int:
@@ -117,19 +124,15 @@ def read_lines(
         yield from enumerate(lines, first)
 
 
-def read_records(
-    source: PathLike | Shard, advance: Callable[[int], object] = lambda size: None
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The objects of a JSONL file, each with a string "text". Keys are lower-cased."""
-    for number, line in read_lines(source, advance):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-            record = {key.lower(): value for key, value in record.items()}
-            record["text"].encode()
-        except (ValueError, RecursionError) as error:
-            raise line_error(source, number, f"this is not valid JSON ({error}).") from error
-        except (AttributeError, KeyError) as error:
-            raise line_error(source, number, 'expected an object with a string "text".') from error
-        yield number, record
+def read_start(path: Path, size: int) -> bytes:
+    """The first bytes, unpacked. None are taken from a pipe, which could not be read again."""
+    if not path.is_file():
+        return b""
+    with _reading(path) as (_, file):
+        return file.read(size)
+
+
+def read_text(path: Path) -> str:
+    """A whole file as it is, with any BOM and its own line ends."""
+    deque(read_blocks(Shard(path)), maxlen=0)  # which names the line of a byte that is not UTF-8
+    return read_start(path, -1).decode()

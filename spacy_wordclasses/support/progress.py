@@ -1,5 +1,6 @@
 """Progress bars and notices. Both go to standard error."""
 
+import io
 import logging
 import re
 import signal
@@ -54,6 +55,8 @@ def run_reporting(program: Callable[[], object], options: Mapping[str, str]) -> 
     handler.setFormatter(formatter)
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [handler], False
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a word's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that drafts are removed
     try:
         program()
@@ -62,3 +65,8 @@ def run_reporting(program: Callable[[], object], options: Mapping[str, str]) -> 
     except MemoryError:
         advice = "Lower `k`, raise `min_count`, or state the limit with `memory`."
         sys.exit(formatter.respell(f"Error: out of memory. {advice}"))
+
+
+def printable(line: str) -> str:
+    """A corpus word must not send the terminal commands."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)

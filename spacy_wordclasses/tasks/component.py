@@ -11,6 +11,7 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from spacy_wordclasses.annotation.annotator import Annotator, annotators_of
 from spacy_wordclasses.features.batches import token_batches
@@ -26,7 +27,13 @@ from spacy_wordclasses.tasks.description import Task
 from spacy_wordclasses.tasks.files import Files
 from spacy_wordclasses.tasks.held_classes import HeldClasses, choose_prefixes
 from spacy_wordclasses.tasks.inputs import Earlier, InputMaker, Pair, check_not_the_answer
-from spacy_wordclasses.tasks.saved_pipeline import saved_components, unpickled
+from spacy_wordclasses.tasks.pipelines import (
+    asked_settings,
+    holds,
+    pipelines_with,
+    saved_components,
+    unpickled,
+)
 from spacy_wordclasses.tasks.settings import Adjustable, overrides
 
 Component = TypeVar("Component", bound="TaskComponent")
@@ -45,6 +52,7 @@ class TaskComponent(Pipe, ABC):
     task: ClassVar[Task]
     learners: ClassVar[Mapping[str, Any]]
     adjustable: ClassVar[tuple[str, ...]] = ()  # the settings that need no new training
+    needs_tokenizer: ClassVar[bool] = False  # its pipeline's, in training
     is_trainable = True
 
     def __init__(
@@ -65,6 +73,7 @@ class TaskComponent(Pipe, ABC):
         self._classes = HeldClasses({})
         self._rng = np.random.default_rng(0)
         self._has_learnt = False
+        self._trained_with: Vocab | None = None
         self.register_extensions()
 
     @staticmethod
@@ -75,9 +84,17 @@ class TaskComponent(Pipe, ABC):
 
     @property
     def _pipeline(self) -> Language | None:
-        """The pipeline that made or initialized it, while that still has it."""
+        """The pipeline that made or trains it, while that still has it."""
         nlp = self._nlp()
-        return nlp if nlp and any(part is self for _, part in nlp.components) else None
+        return nlp if nlp and holds(nlp, self) else None
+
+    def _find_pipeline(self, vocab: Vocab) -> None:
+        """A component that was sourced or unpickled is trained without being initialized."""
+        if self._trained_with is not vocab:
+            found = [nlp for nlp in pipelines_with(self) if nlp.vocab is vocab]
+            others = [nlp for nlp in found if nlp is not self._nlp()]
+            self._nlp = weakref.ref((others or found)[0]) if found else type(None)
+            self._trained_with = vocab
 
     def _annotators(self) -> dict[str, Annotator]:
         parts = self._pipeline.components if self._pipeline else []
@@ -93,13 +110,13 @@ class TaskComponent(Pipe, ABC):
                 found.append(Earlier(part, list(nlp.get_pipe_meta(name).assigns)))
         return found
 
-    def change_setting(self, key: str, value: Any) -> None:
-        """Change it in the pipeline's config too."""
-        self.cfg[key] = value
-        nlp = self._pipeline
-        for name, part in nlp.components if nlp else []:
-            if nlp and part is self:
-                nlp.get_pipe_config(name)[key] = value
+    def change_settings(self, settings: Mapping[str, Any]) -> None:
+        """Change them in the config of every pipeline that has it too."""
+        changed = {key: value for key, value in settings.items() if value != self.cfg[key]}
+        self.cfg |= changed
+        for nlp in pipelines_with(self) if changed else []:
+            for name in (name for name, part in nlp.components if part is self):
+                nlp.get_pipe_config(name).update(changed)
 
     # Features
 
@@ -134,6 +151,9 @@ class TaskComponent(Pipe, ABC):
         return {name for extractor in self.extractors.values() for name in extractor.reads}
 
     def _pairs(self, examples: Iterable[Example]) -> list[Pair]:
+        examples = list(examples)
+        if examples and (self._reads() - self.task.given or self.needs_tokenizer):
+            self._find_pipeline(examples[0].reference.vocab)
         return list(map(InputMaker(self.task, self._reads(), self._earlier()).pair, examples))
 
     # Training
@@ -155,6 +175,7 @@ class TaskComponent(Pipe, ABC):
         for annotator in annotators.values():  # one that was sourced has another pipeline's Vocab
             annotator.serve(vocab)
         self._reset()
+        self._trained_with = vocab if nlp else None
         self._rng = np.random.default_rng(np.random.randint(2**31))  # as seeded by spaCy
         try:
             self._choose_templates(annotators)
@@ -234,18 +255,18 @@ class TaskComponent(Pipe, ABC):
     # Saving. `exclude` may name "model", "classes" and "cfg".
 
     def to_bytes(self, *, exclude: Collection[str] = ()) -> bytes:
-        return self._to_files(exclude, None).to_bytes()
+        return self._to_files(exclude).to_bytes()
 
     def from_bytes(self: Component, data: bytes, *, exclude: Collection[str] = ()) -> Component:
-        self._from_files(Files.from_bytes(data), exclude, None, self._annotators())
+        self._from_files(Files.from_bytes(data), exclude)
         return self
 
     def to_disk(self, path: PathLike, *, exclude: Collection[str] = ()) -> None:
-        self._to_files(exclude, saved_components(path).get(Path(path).name)).to_disk(path)
+        self._to_files(exclude).to_disk(path)
 
     def from_disk(self: Component, path: PathLike, *, exclude: Collection[str] = ()) -> Component:
         configured = saved_components(path).get(Path(path).name)
-        self._from_files(Files.from_disk(path), exclude, configured, self._annotators())
+        self._from_files(Files.from_disk(path), exclude, configured)
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -258,13 +279,12 @@ class TaskComponent(Pipe, ABC):
         self.name, self.cfg, plain, classes, data = state
         vars(self).update(plain, _nlp=type(None))
         self._reset()
-        self._from_files(Files.from_bytes(data), (), None, {}, classes)
+        self._from_files(Files.from_bytes(data), (), classes=classes)
 
-    def _to_files(self, exclude: Collection[str], configured: Mapping[str, Any] | None) -> Files:
-        """`configured` is what the pipeline's saved config says of this component."""
+    def _to_files(self, exclude: Collection[str]) -> Files:
         archive, classes = Archive(self.task.name, {"templates": {}}, version=2), {}
         if "cfg" not in exclude:
-            archive.meta |= {"cfg": self.cfg, "configured": configured}
+            archive.meta["cfg"] = self.cfg
         if self.model is not None and "model" not in exclude:
             classes = self._classes.models()
             archive.meta |= {
@@ -281,31 +301,38 @@ class TaskComponent(Pipe, ABC):
         self,
         files: Files,
         exclude: Collection[str],
-        configured: Mapping[str, Any] | None,
-        annotators: Mapping[str, Annotator],
+        configured: Mapping[str, Any] | None = None,
         classes: HeldClasses | None = None,
     ) -> None:
+        """`configured` is what config.cfg says of it, if it is in a saved pipeline."""
+        nlp = self._pipeline
+        asked = asked_settings(nlp, self.name) if nlp and configured else {}
         with opened(files.model, files.source, [self.task.name]) as archive:
-            meta, changed = archive.meta, {}
+            meta = archive.meta
             has_model = bool(meta["templates"]) and "model" not in exclude
-            if configured is not None:
-                changeable = self.adjustable if has_model else self.cfg
-                configured = meta.get("configured") or configured
-                changed = overrides(self.name, self.cfg, configured, changeable)
-            if "cfg" not in exclude:
-                self.cfg |= meta.get("cfg", {}) | changed
-            if not has_model:
-                return
-            require(meta["learner"] in self.learners, "learner")
-            saved = {} if "classes" in exclude else files.classes(meta.get("fingerprints", {}))
-            classes = classes or HeldClasses.restored(self.name, meta["origins"], saved, annotators)
-            self._reset()
-            self.cfg["learner"], self._classes = meta["learner"], classes
-            self.extractors = self._extractors(meta["templates"])
-            self._has_learnt = meta.get("has_learnt", True)
-            self._from_archive(archive)
-        for key, value in changed.items():
-            setattr(self, key, value)
+            saved = meta.get("cfg") or configured or {}  # format version 1 has no settings
+            saved = {key: saved[key] for key in self.cfg if key in saved}
+            changed = overrides(self.name, asked, saved, self.adjustable if has_model else saved)
+            self.change_settings({} if "cfg" in exclude else saved)
+            if has_model:
+                require(meta["learner"] in self.learners, "learner")
+                self.change_settings({"learner": meta["learner"]})
+                self._reset()
+                self._classes = classes or self._restored_classes(files, meta, exclude)
+                self.extractors = self._extractors(meta["templates"])
+                self._has_learnt = meta.get("has_learnt", True)
+                self._from_archive(archive)
+        for key in changed.keys() & self.adjustable:
+            setattr(self, key, changed.pop(key))
+        self.change_settings(changed)
+
+    def _restored_classes(
+        self, files: Files, meta: Mapping[str, Any], exclude: Collection[str]
+    ) -> HeldClasses:
+        wanted = {} if "classes" in exclude else meta.get("fingerprints", {})
+        annotators = self._annotators()
+        saved = files.classes(wanted, annotated=annotators)
+        return HeldClasses.restored(self.name, meta["origins"], saved, annotators)
 
     # What each task provides
 

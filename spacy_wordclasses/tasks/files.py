@@ -1,7 +1,8 @@
 """A saved component: its model, and the word classes that the model reads."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import srsly
@@ -11,7 +12,7 @@ from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.storage.archive import Archive, fingerprint, read_bytes
 from spacy_wordclasses.storage.outputs import PathLike, write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
-from spacy_wordclasses.tasks.saved_pipeline import MODEL_FILE, saved_models
+from spacy_wordclasses.tasks.pipelines import MODEL_FILE, saved_models
 
 _SUFFIX = ".classes"
 
@@ -22,22 +23,27 @@ class Files(NamedTuple):
     Attributes:
         model: The component's archive.
         class_files: The content or path of each file of classes, by its fingerprint.
+        shared_files: Likewise for the files of the annotators that were saved with it.
         source: What to call the model in a message.
     """
 
     model: bytes
     class_files: Mapping[str, bytes | Path]
+    shared_files: Mapping[str, Path] = MappingProxyType({})
     source: object = "The component's data"
 
     @classmethod
     def of(cls, archive: Archive, classes: Mapping[str, WordClasses]) -> "Files":
         return cls(archive.to_bytes(), {m.fingerprint: m.to_bytes() for m in classes.values()})
 
-    def classes(self, fingerprints: Mapping[str, str]) -> dict[str, WordClasses]:
-        """Those that it has, of the classes with these fingerprints."""
+    def classes(
+        self, fingerprints: Mapping[str, str], *, annotated: Collection[str]
+    ) -> dict[str, WordClasses]:
+        """Its classes by prefix. For an `annotated` prefix, the annotator's file is left to it."""
         found = {}
         for prefix, wanted in fingerprints.items():
-            if isinstance(file := self.class_files.get(wanted), Path):
+            shared = None if prefix in annotated else self.shared_files.get(wanted)
+            if isinstance(file := self.class_files.get(wanted, shared), Path):
                 found[prefix] = loading.load(file)
             elif file:
                 found[prefix] = loading.from_bytes(file, self.source)
@@ -70,4 +76,4 @@ class Files(NamedTuple):
     def from_disk(cls, path: PathLike) -> "Files":
         own = {file.stem: file for file in Path(path).glob(f"*{_SUFFIX}")}
         file = Path(path, MODEL_FILE)
-        return cls(read_bytes(file), saved_models(path) | own, file)
+        return cls(read_bytes(file), own, saved_models(path), file)

@@ -66,7 +66,8 @@ class Earlier(NamedTuple):
         return any(name in self.assigns for name in names)
 
     def may_set(self, attribute: str) -> bool:
-        return self.declares(attribute) or not self.assigns
+        is_span_ruler = attribute == "ENT_TYPE" and getattr(self.run, "annotate_ents", False)
+        return self.declares(attribute) or not self.assigns or is_span_ruler
 
 
 def _has(doc: Doc, attribute: str) -> bool:

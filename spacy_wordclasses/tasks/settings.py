@@ -21,7 +21,7 @@ class Adjustable:
     def __set__(self, component: Any, value: Any) -> None:
         value = value.item() if hasattr(value, "item") else value  # a config cannot hold NumPy's
         self.check(value)
-        component.change_setting(self._name, value)
+        component.change_settings({self._name: value})
 
     def check(self, value: float | None) -> None:
         if value is not None:
@@ -29,13 +29,13 @@ class Adjustable:
 
 
 def overrides(
-    name: str, given: Mapping[str, Any], configured: Mapping[str, Any], adjustable: Collection[str]
+    name: str, asked: Mapping[str, Any], saved: Mapping[str, Any], adjustable: Collection[str]
 ) -> dict[str, Any]:
-    """The settings that a trained component was `given`, where its saved config had others."""
-    changed = {k: v for k, v in given.items() if k in configured and v != configured[k]}
+    """The settings that a trained component is `asked` to have, where it was saved with others."""
+    changed = {k: v for k, v in asked.items() if k in saved and v != saved[k]}
     if fixed := [key for key in changed if key not in adjustable]:
         raise WordClassesError(
-            f"{name} was trained with {fixed[0]} = {configured[fixed[0]]!r}, so it cannot be"
+            f"{name} was trained with {fixed[0]} = {saved[fixed[0]]!r}, so it cannot be"
             f" loaded with {changed[fixed[0]]!r}. To change that, train a new one. A trained one"
             f" takes only: {', '.join(adjustable)}."
         )

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 from typing import Any
 
-from spacy_wordclasses.formats.unlabelled import find_files
+from spacy_wordclasses.formats.files import labelled_files, text_files
 from spacy_wordclasses.storage.outputs import write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
@@ -23,12 +23,12 @@ def _digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _files(data: Path, name: str) -> list[Path]:
-    return find_files(folder for folder in sorted(data.iterdir()) if folder.name.lower() == name)
+def _folders(data: Path, name: str) -> list[Path]:
+    return [folder for folder in sorted(data.iterdir()) if folder.name.lower() == name]
 
 
 def _parts(data: Path, task: str) -> dict[str, Path]:
-    files, parts = _files(data, task), dict[str, Path]()
+    files, parts = labelled_files(_folders(data, task)), dict[str, Path]()
     for file in files:
         if (part := file.name.lower().split(".")[0]) in _PARTS and parts.setdefault(
             part, file
@@ -45,8 +45,8 @@ def _convert_task(task: str, parts: dict[str, Path], folder: Path, lang: str) ->
     """Write the task's .spacy files, and return what training needs to know of them."""
     from spacy_wordclasses.counting.tokenizing import blank
     from spacy_wordclasses.formats.docbin import docbin_bytes
-    from spacy_wordclasses.formats.documents import read_docs
     from spacy_wordclasses.formats.labelled import read_labelled
+    from spacy_wordclasses.formats.unlabelled_docs import read_docs
     from spacy_wordclasses.tasks.prediction.confusion_sets import read_sets
 
     nlp, overrides = blank(lang), dict[str, Any]()
@@ -82,7 +82,7 @@ def _convert_task(task: str, parts: dict[str, Path], folder: Path, lang: str) ->
 def convert(data: Path, output: Path, lang: str) -> None:
     if not data.is_dir():
         raise WordClassesError(f"The data folder {data} does not exist.")
-    texts, tasks = _files(data, "text"), {task: _parts(data, task) for task in TASKS}
+    texts, tasks = text_files(_folders(data, "text")), {task: _parts(data, task) for task in TASKS}
     if not (texts or any(tasks.values())):
         raise WordClassesError(f"{data} has none of the folders text, {', '.join(TASKS)}.")
     if not texts and lang != "en":

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_wordclasses.formats.docbin import read_docbin
-from spacy_wordclasses.formats.treebank import as_written
+from spacy_wordclasses.formats.multiwords import as_written
 from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.bootstrap import difference
 from spacy_wordclasses.tasks.catalogue import TASKS

@@ -189,7 +189,9 @@ def test_cluster_is_filled_on_request(models, brown, tmp_path):
     nlp.add_pipe("brown_wordclasses", config={"classes": models["brown"], "set_cluster": True})
     day, unknown = nlp("Monday Qqq")
     assert (f"{day.cluster:b}"[:0:-1], unknown.cluster) == (brown.path("Monday"), 0)
-    clusters = [doc[0].cluster for doc in nlp.pipe(["Friday", "baker"], n_process=2)]
+    other = spacy.blank("en")
+    other.add_pipe("brown_wordclasses", source=nlp)
+    clusters = [doc[0].cluster for doc in other.pipe(["Friday", "baker"], n_process=2)]
     assert clusters == [cluster_id(brown.path(word)) for word in ("Friday", "baker")]
     nlp.to_disk(tmp_path)
     assert spacy.load(tmp_path).vocab["Monday"].cluster == day.cluster

@@ -98,7 +98,7 @@ def test_scores_against_tags(tmp_path, command):
 def test_annotate_writes_jsonl_and_conllu(models, brown, assets, tmp_path, command):
     (tmp_path / "in.txt").write_text("On  Monday, Qqq\u2028left.\n\nThe end")
     command("annotate", models["brown"], tmp_path / "in.txt", "-o", tmp_path / "out.jsonl")
-    first, _ = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    first, _, _ = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     day = first["tokens"][1]
     assert (first["text"][day["start"] :][:6], day["path"]) == ("Monday", brown.path("Monday"))
     source = assets / "morphology" / "dev.conllu"

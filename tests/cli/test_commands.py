@@ -142,3 +142,10 @@ print(wc.count([["a", "b", "a"]]).words)
 """
     result = python("-c", script)
     assert (result.stdout, result.stderr.count("Compiling")) == ("['a', 'b']\n", 1)
+
+
+def test_inspect_where_the_output_is_not_utf8(tmp_path, python):
+    wc.induce_brown(["猫 été 猫 été"], k=2, pretokenized=True).save(tmp_path / "model")
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    result = python("-m", "spacy_wordclasses", "inspect", tmp_path / "model", env=environment)
+    assert "\\xe9t\\xe9" in result.stdout

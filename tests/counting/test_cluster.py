@@ -39,3 +39,11 @@ def test_a_cluster_gives_the_local_table_though_a_worker_is_killed(
         (tmp_path / "bad.txt").write_bytes(b"fine\n\xff")
         with pytest.raises(wc.WordClassesError, match=r"bad\.txt, line 2"):
             wc.count(tmp_path / "bad.txt", scheduler=local.scheduler_address)
+
+
+def test_workers_with_several_threads(assets, table, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_SHARD_BYTES", (20_000, 20_000))
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with LocalCluster(n_workers=1, threads_per_worker=4, **options) as local:
+        counted = wc.count(assets / "text", contexts="topical", scheduler=local.scheduler_address)
+    assert counted.to_bytes() == table.to_bytes()

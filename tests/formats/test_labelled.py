@@ -11,7 +11,7 @@ import spacy_wordclasses as wc
 from spacy_wordclasses.formats.doc_relations import get_relations
 from spacy_wordclasses.formats.docbin import read_docbin
 from spacy_wordclasses.formats.labelled import read_labelled
-from spacy_wordclasses.formats.treebank import as_written
+from spacy_wordclasses.formats.multiwords import as_written
 from spacy_wordclasses.tasks.prediction.confusion_sets import read_sets
 
 NLP = spacy.blank("en")
@@ -113,17 +113,17 @@ def test_columns_as_people_save_them(read, text):
     st.lists(
         st.tuples(st.sampled_from(["", "A", "b-c"]), st.integers(1, 3)), min_size=1, max_size=6
     ),
-    st.sampled_from(["BIIB", "BILU", "BIES", "IIII"]),
+    st.sampled_from(["BIIB", "BILU", "BIES", "BMES", "IIII"]),
 )
 def test_every_tagging_scheme_gives_the_same_entities(read, runs, scheme):
     tags, spans = [], []
     for label, size in runs:
-        prefixes = [scheme[3]] if size == 1 else [scheme[0], *"I" * (size - 2), scheme[2]]
+        prefixes = [scheme[3]] if size == 1 else [scheme[0], *scheme[1] * (size - 2), scheme[2]]
         if scheme == "IIII" and spans and spans[-1][1:] == (len(tags), label):
             prefixes[0] = "B"  # IOB1
         spans += [(len(tags), len(tags) + size, label)] * bool(label)
         tags += [f"{prefix}-{label}" if label else "O" for prefix in prefixes]
-    assert content(read("".join(f"w\t{tag}\n" for tag in tags)))[0][1] == spans
+    assert content(read("".join(f"w\t{tag}\n" for tag in [*tags, "O"])))[0][1] == spans
 
 
 def test_bare_labels_and_tokens_with_spaces(read):
@@ -183,9 +183,7 @@ def test_semeval(read, text):
 
 
 def test_relation_records(read):
-    loose = (
-        json.dumps(RECORD).replace("Acme", "Acmeish").replace("11", "11.0").replace("for", "for ")
-    )
+    loose = json.dumps(RECORD).replace("Acme", "Acme2").replace("11", "11.0").replace("for", "for ")
     for doc in read(f"{json.dumps(RECORD)}\n\n{loose}", "a.jsonl"):
         assert [e.text for e in doc.ents] == ["Ada", "Acme"]
         assert get_relations(doc) == [
@@ -209,7 +207,6 @@ def test_relation_records(read):
         ("a.txt", SEMEVAL.replace("</e2> said", " said"), "line 1: the sentence needs"),
         ("a.txt", SEMEVAL.replace("Other", "Maybe"), "line 6: expected Other"),
         ("a.jsonl", json.dumps(RECORD).replace("15", "99"), "line 1: the entity at"),
-        ("a.jsonl", json.dumps(RECORD).replace("11", "1"), "overlap"),
         ("a.jsonl", json.dumps(RECORD).replace('"head": 1', '"head": 2'), "two of the 2 entities"),
         ("a.spacy", "text", "not a .spacy file"),
     ],

@@ -1,9 +1,11 @@
 import bz2
+import glob
 import gzip
 import json
 import lzma
 import random
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import spacy
@@ -13,6 +15,7 @@ from spacy.tokens import DocBin
 
 import spacy_wordclasses as wc
 from spacy_wordclasses.counting import word_ids
+from spacy_wordclasses.pipeline.readers import Corpus
 from spacy_wordclasses.storage import inputs
 from spacy_wordclasses.support import limits
 
@@ -153,3 +156,77 @@ def test_mixed_apostrophes_keep_their_spelling_and_stand_in_for_each_other():
     model = wc.induce_brown(["l'eau est là", "l’air est là", "aujourd’hui est là"], lang="fr", k=3)
     assert {"l'", "l’", "aujourd’hui"} <= set(model.words)
     assert model.path("aujourd'hui") == model.path("aujourd’hui") != ""
+
+
+def test_decomposed_french_gives_the_same_words():
+    lines = ["Il l'a accepté. L'été, à côté d'un café-théâtre."]
+    decomposed = [unicodedata.normalize("NFD", line) for line in lines]
+    assert same(wc.count(decomposed, lang="fr"), wc.count(lines, lang="fr"))
+
+
+def test_counting_from_several_threads():
+    corpora = [[f"w{n}x{i}, (y{i}) isn't." for i in range(3000)] for n in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        tables = list(pool.map(lambda corpus: wc.count(corpus, threads=1), corpora))
+    assert all(same(table, wc.count(own)) for table, own in zip(tables, corpora, strict=True))
+
+
+def test_strings_that_name_files_are_files(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text("one two")
+    names = glob.glob(f"{tmp_path}/*")
+    for corpus in (names, iter(names), tmp_path.glob("*")):
+        assert wc.count(corpus).words == ["one", "two"]
+    with pytest.raises(wc.WordClassesError, match="typo does not exist"):
+        wc.count(["typo", *names])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("zh.txt", "我们喜欢猫。他们喜欢狗。\n" * 3, "no spaces between its words.*`lang`"),
+        ("page.txt", "<!DOCTYPE html>\n<p>a b", "is HTML or XML"),
+        ("page.txt", "<p>a b</p>\n<p>c d</p>", "is HTML or XML"),
+        ("a.csv", "1,a b\n2,c d", "is a table"),
+        ("a.txt", 'id,text\n1,"a, b"\n2,c d', "is a table"),
+        ("a.docx", "PK\x03\x04\x14\x00", "is a word processor's document"),
+        ("a.pdf", "%PDF-1.7\n", "is a PDF"),
+    ],
+)
+def test_what_is_not_plain_text_is_refused_with_the_cause(tmp_path, name, content, cause):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    with pytest.raises(wc.WordClassesError, match=f"{name}.*{cause}"):
+        wc.count(tmp_path)
+
+
+def test_text_that_only_resembles_those_is_counted(tmp_path):
+    texts = ["我们 喜欢 猫 。\n", "O gato come\nO cão come\n", "<s> a <unk> </s>\n", "[1] Yes,no\n"]
+    for text in texts:
+        (tmp_path / "a.txt").write_text(text, encoding="utf-8")
+        assert wc.count(tmp_path, pretokenized=True).tokens == len(text.split())
+
+
+def test_a_labelled_file_counts_as_its_text(root):
+    for name in ("kaggle-sparse.csv", "hf-tokens.jsonl", "underscore-outside.txt", "brat.txt"):
+        assert wc.count(root / "tests/formats/cases" / name).tokens == 12
+
+
+def test_our_outputs_in_a_folder_are_skipped_and_read_if_named(tmp_path, command, caplog):
+    (tmp_path / "a.txt").write_text("a b c a c b")
+    command("count", tmp_path, "-o", tmp_path / "counts")
+    command("brown", tmp_path, "-o", tmp_path / "model")
+    command("explore", tmp_path / "model", "-o", tmp_path / "page.html")
+    command("export", tmp_path / "model", "--format", "tsv", "-o", tmp_path / "classes.tsv")
+    for name in ("out.jsonl", "out.conllu"):
+        said = command("annotate", tmp_path / "model", tmp_path, "-o", tmp_path / name)
+    assert f"Skipping {tmp_path / 'out.jsonl'}" in said
+    assert wc.count(tmp_path).tokens == wc.count(tmp_path / "out.jsonl").tokens == 6
+    assert len(list(Corpus(str(tmp_path), labelled=False)(spacy.blank("en")))) == 1
+
+
+def test_classes_made_from_tokens_are_extended_as_tokens():
+    model = wc.induce_brown([["we", "can't", "go", "."], ["we", "won't", "stay", "."]], k=2)
+    extended = wc.extend(model, ["we shan't go ."])
+    assert (extended.lang, extended.words[len(model.words) :]) == (None, ["shan't"])
+    with pytest.raises(wc.WordClassesError, match=r"is raw text.*`lang`"):
+        wc.extend(model, ["we go."])

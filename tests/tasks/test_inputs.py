@@ -23,20 +23,25 @@ def test_a_template_that_can_only_read_the_answer_is_refused(examples, fit, task
         fit(nlp, TASKS[task].factory, examples(nlp, task), features=[template])
 
 
-@pytest.mark.parametrize("annotates", [[], ["entity_ruler"]])
-def test_an_earlier_rulers_output_is_what_is_read(annotates):
+@pytest.mark.parametrize("case", ["plain", "annotating", "sourced", "spans"])
+def test_an_earlier_rulers_output_is_what_is_read(case):
     """Only a ruler's TITLE tells the names from other words."""
     nlp = spacy.blank("en")
-    ruler = nlp.add_pipe("entity_ruler")
+    kind = ("span_ruler", {"annotate_ents": True}) if case == "spans" else ("entity_ruler", {})
+    ruler = nlp.add_pipe(kind[0], config=kind[1])
     nlp.add_pipe("wordclass_ner", config={"features": ["ent_type[-1]", "ent_type[0]"]})
     data = [
         Example.from_dict(nlp.make_doc(text), {"entities": entities})
         for text, entities in (("so dr ab went", [(6, 8, "PER")]), ("so we ab went", []))
     ]
     nlp.initialize(lambda: data)
+    if case == "sourced":
+        source, nlp = nlp, spacy.blank("en", vocab=nlp.vocab)
+        ruler = nlp.add_pipe("entity_ruler")
+        nlp.add_pipe("wordclass_ner", source=source)
     ruler.add_patterns([{"label": "TITLE", "pattern": title} for title in ("dr", "ms")])
     for _ in range(20):
-        nlp.update(data, annotates=annotates)
+        nlp.update(data, annotates=["entity_ruler"] * (case == "annotating"))
     assert [(ent.text, ent.label_) for ent in nlp("we met ms xy there").ents] == [
         ("ms", "TITLE"),
         ("xy", "PER"),

@@ -42,7 +42,10 @@ def test_from_raw_text_with_direction_and_within_sentences(nlp):
 def test_relations_follow_merging_joining_and_slicing(nlp):
     doc = nlp.make_doc("Yes , Ada Lovelace joined Acme Rope Works .")
     doc.ents = [doc.char_span(6, 18, "PER"), doc.char_span(26, 41, "ORG")]
-    doc._.relations.append({"head": [2, 4], "tail": [5, 8], "label": "typo"})
+    held = doc._.relations
+    doc._.relations.append({"head": [2, 3], "tail": [5, 8], "label": "typo"})
+    held.reverse()
+    doc._.relations[0]["head"][1] = 4
     doc._.relations[0]["label"] = "joined"
     expected = [("Ada Lovelace", "joined", "Acme Rope Works")]
     assert triples(doc) == expected

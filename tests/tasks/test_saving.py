@@ -13,6 +13,10 @@ def copies(nlp, folder):
     nlp.to_disk(folder)
     yield spacy.load(folder)
     yield load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    by_hand = spacy.blank("en")
+    for name in nlp.pipe_names:
+        by_hand.add_pipe(name)
+    yield by_hand.from_disk(folder)
     yield pickle.loads(pickle.dumps(nlp))
 
 
@@ -58,6 +62,9 @@ def test_a_setting_that_was_changed_is_saved(case, saved, tmp_path, sourced):
         assert getattr(copy.get_pipe(case.factory), case.setting) == case.value
     fresh = spacy.blank("en").add_pipe(case.factory)
     default, data = getattr(fresh, case.setting), component.to_bytes()
+    back = {"components": {case.factory: {case.setting: default}}}
+    undone = spacy.load(tmp_path / "changed", config=back).get_pipe(case.factory)
+    assert getattr(undone, case.setting) == default
     assert getattr(fresh.from_bytes(data, exclude=["cfg"]), case.setting) == default
     assert getattr(fresh.from_bytes(data), case.setting) == case.value
     with pytest.raises(wc.WordClassesError, match=case.setting):
@@ -75,8 +82,10 @@ def test_an_override_is_applied_or_refused(case, trained, saved, outputs, models
     for key, value in {"learner": learner, "classes": ["lda"], "features": ["text"]}.items():
         with pytest.raises(wc.WordClassesError, match=f"was trained with {key} = "):
             load(case.factory, **{key: value})
-    other = load("lda_wordclasses", classes=models["topical"]).get_pipe("lda_wordclasses")
-    assert other.classes.n_classes == 12
+    other = load("lda_wordclasses", classes=models["topical"])
+    assert other.get_pipe("lda_wordclasses").classes.n_classes == 12
+    with pytest.raises(wc.WordClassesError, match="not the ones"):
+        outputs(other)
 
 
 def test_exclude(case, trained):

@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Token
 
 from spacy_wordclasses.features.batches import token_scopes
 from spacy_wordclasses.features.tokens import Tokens
-from spacy_wordclasses.formats.treebank import MULTIWORDS, as_written, written_starts
+from spacy_wordclasses.formats.multiwords import MULTIWORDS, as_written, written_starts
 from spacy_wordclasses.tasks.inputs import Batch, Pair, bare, carry_over
 from spacy_wordclasses.tasks.morphology import docs as on_docs
 from spacy_wordclasses.tasks.morphology.beam import HISTORY
@@ -31,6 +31,7 @@ class Morphologizer(OnlineComponent):
     learners: ClassVar = {"network": NetworkAnalyser, "perceptron": PerceptronAnalyser}
     adjustable = ("beam", "overwrite", "dropout")
     beam, overwrite, dropout = Adjustable(1, 100), Adjustable(False, True), Adjustable(0, 0.9)
+    needs_tokenizer = True
     model: Analyser[Any]
 
     def _reset(self) -> None:

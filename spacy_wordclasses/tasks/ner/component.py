@@ -4,9 +4,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 from spacy.tokens import Doc, Span
+from spacy.training import Example
 
 from spacy_wordclasses.features.batches import token_scopes
 from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.tasks.inputs import Batch
 from spacy_wordclasses.tasks.ner.crf import SegmentCRF
 from spacy_wordclasses.tasks.ner.docs import add_entities, free_tokens, read_gold
@@ -50,6 +52,15 @@ class EntityRecognizer(OnlineComponent):
         if self.model:
             self._add_labels([], [label])
         return 1
+
+    def _initialize(self, examples: list[Example], labels: Any) -> None:
+        docs = [example.reference for example in examples]
+        if any(doc.ents for doc in docs) and not any(t.ent_iob_ == "O" for d in docs for t in d):
+            raise WordClassesError(
+                f"{self.name}'s training data has no token outside an entity, so it would label"
+                " every word. Tag the other words O."
+            )
+        super()._initialize(examples, labels)
 
     def _add_labels(self, batches: list[Batch], labels: Any) -> None:
         found = {ent.label_ for batch in batches for doc in batch.gold.docs for ent in doc.ents}

@@ -78,7 +78,7 @@ class WordPredictor(BatchComponent):
         sets = resolve(os.fspath(sets) if isinstance(sets, os.PathLike) else sets)
         if self.model:
             self._rivals = self._targets.rivals(sets)
-        self.change_setting("sets", sets if isinstance(sets, str) else list(map(list, sets)))
+        self.change_settings({"sets": sets if isinstance(sets, str) else list(map(list, sets))})
 
     def _given_templates(self) -> dict[str, Sequence[str]]:
         if (fixed := _FIXED_TEMPLATES.get(self.cfg["learner"])) is not None:
@@ -206,7 +206,7 @@ class WordPredictor(BatchComponent):
             model.to_archive(archive, setting, f"{setting}.keys")
 
     def _from_archive(self, archive: Archive) -> None:
-        self.cfg |= {key: archive.meta[key] for key in ("target", "pos")}
+        self.change_settings({key: archive.meta[key] for key in ("target", "pos")})
         self._targets = Targets(archive.strings("labels"), self.cfg["target"], self.cfg["pos"])
         self._rivals, self._train_rivals = archive.arrays["rivals"], archive.arrays["train_rivals"]
         size, models = len(self._targets.words), self._new_models([])
