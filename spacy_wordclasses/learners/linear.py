@@ -13,7 +13,7 @@ from spacy_wordclasses.support.jit import kernel
 FIRST_SQUARES = 0.1
 # For a model that was saved without its history: that of a long training.
 ASSUMED_SQUARES, ASSUMED_STEPS = 1000.0, 10_000
-_SQUARES_BY_SIZE = 500  # nine features in ten have less than this times their weights' square
+_SQUARES_BY_SIZE = 2000  # most features have less than this times their weights' square
 
 
 @kernel

@@ -65,6 +65,7 @@ class TaskComponent(Pipe, ABC):
         self.name, self.scorer, self.cfg = name, scorer, cfg
         self._extractors(self._given_templates())  # a faulty template fails now
         self._nlp: Callable[[], Language | None] = weakref.ref(nlp)
+        self._first_nlp = self._nlp
         self._reset()
 
     def _reset(self) -> None:
@@ -73,7 +74,6 @@ class TaskComponent(Pipe, ABC):
         self._classes = HeldClasses({})
         self._rng = np.random.default_rng(0)
         self._has_learnt = False
-        self._trained_with: Vocab | None = None
         self.register_extensions()
 
     @staticmethod
@@ -88,11 +88,16 @@ class TaskComponent(Pipe, ABC):
         nlp = self._nlp()
         return nlp if nlp and holds(nlp, self) else None
 
+    def __setattr__(self, key: str, value: Any) -> None:
+        super().__setattr__(key, value)
+        if key == "name":  # a pipeline names a component that it takes in
+            self._trained_with: Vocab | None = None
+
     def _find_pipeline(self, vocab: Vocab) -> None:
         """A component that was sourced or unpickled is trained without being initialized."""
         if self._trained_with is not vocab:
             found = [nlp for nlp in pipelines_with(self) if nlp.vocab is vocab]
-            others = [nlp for nlp in found if nlp is not self._nlp()]
+            others = [nlp for nlp in found if nlp is not self._first_nlp()]
             self._nlp = weakref.ref((others or found)[0]) if found else type(None)
             self._trained_with = vocab
 
@@ -169,13 +174,14 @@ class TaskComponent(Pipe, ABC):
         examples = list(get_examples())
         if not examples:
             raise WordClassesError(f"{self.name} has no training examples.")
-        self._nlp = weakref.ref(nlp) if nlp else self._nlp
+        if nlp:
+            self._nlp = self._first_nlp = weakref.ref(nlp)
         vocab = examples[0].reference.vocab
         annotators = self._annotators() if nlp else {a.prefix: a for a in annotators_of(vocab)}
         for annotator in annotators.values():  # one that was sourced has another pipeline's Vocab
             annotator.serve(vocab)
         self._reset()
-        self._trained_with = vocab if nlp else None
+        self._trained_with = vocab
         self._rng = np.random.default_rng(np.random.randint(2**31))  # as seeded by spaCy
         try:
             self._choose_templates(annotators)
@@ -277,7 +283,7 @@ class TaskComponent(Pipe, ABC):
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.name, self.cfg, plain, classes, data = state
-        vars(self).update(plain, _nlp=type(None))
+        vars(self).update(plain, _nlp=type(None), _first_nlp=type(None))
         self._reset()
         self._from_files(Files.from_bytes(data), (), classes=classes)
 
