@@ -21,6 +21,8 @@ vars:
   paper_k: 50,100,200,500,1000
   # For `public`: an address that takes the place of "https:/".
   mirror: ""
+  # For `public`: a JSON list of [path, address, MD5] to fetch in place of the public data.
+  sources: ""
 
 workflows:
   all:
@@ -29,18 +31,7 @@ workflows:
     - induce-lda
     - induce-brown
     - induce-topical
-    - train-ner
-    - evaluate-ner
-    - package-ner
-    - train-morphology
-    - evaluate-morphology
-    - package-morphology
-    - train-relations
-    - evaluate-relations
-    - package-relations
-    - train-prediction
-    - evaluate-prediction
-    - package-prediction
+    - build
     - report
   ner:
     - convert
@@ -48,18 +39,14 @@ workflows:
     - induce-lda
     - induce-brown
     - induce-topical
-    - train-ner
-    - evaluate-ner
-    - package-ner
+    - build-ner
     - report
   morphology:
     - convert
     - count
     - induce-lda
     - induce-brown
-    - train-morphology
-    - evaluate-morphology
-    - package-morphology
+    - build-morphology
     - report
   relations:
     - convert
@@ -67,9 +54,7 @@ workflows:
     - induce-lda
     - induce-brown
     - induce-topical
-    - train-relations
-    - evaluate-relations
-    - package-relations
+    - build-relations
     - report
   prediction:
     - convert
@@ -77,9 +62,7 @@ workflows:
     - induce-lda
     - induce-brown
     - induce-topical
-    - train-prediction
-    - evaluate-prediction
-    - package-prediction
+    - build-prediction
     - report
   paper:
     - convert
@@ -96,13 +79,13 @@ commands:
   - name: convert
     help: Convert the labelled files that the data folder has, and list its text
     script:
-      - python -m spacy_wordclasses.workflow convert '${vars.data}' '${vars.output}' '${vars.lang}'
+      - python -m spacy_wordclasses.workflow convert "${vars.data}" "${vars.output}" "${vars.lang}" "${vars.version}"
     no_skip: true
 
   - name: count
     help: Tokenize and count the text
     script:
-      - python -m spacy_wordclasses.workflow count '${vars.output}'
+      - python -m spacy_wordclasses.workflow count "${vars.output}"
     deps:
       - "${vars.output}/corpus/text"
     outputs:
@@ -111,7 +94,7 @@ commands:
   - name: induce-lda
     help: Induce LDA classes from neighbours
     script:
-      - python -m spacy_wordclasses.workflow induce lda '${vars.output}' '${vars.lda_k}'
+      - python -m spacy_wordclasses.workflow induce lda "${vars.output}" "${vars.lda_k}"
     deps:
       - "${vars.output}/counts"
     outputs:
@@ -120,7 +103,7 @@ commands:
   - name: induce-brown
     help: Induce Brown classes
     script:
-      - python -m spacy_wordclasses.workflow induce brown '${vars.output}' '${vars.brown_k}'
+      - python -m spacy_wordclasses.workflow induce brown "${vars.output}" "${vars.brown_k}"
     deps:
       - "${vars.output}/counts"
     outputs:
@@ -129,147 +112,47 @@ commands:
   - name: induce-topical
     help: Induce LDA classes from topical contexts
     script:
-      - python -m spacy_wordclasses.workflow induce topical '${vars.output}' '${vars.topical_k}'
+      - python -m spacy_wordclasses.workflow induce topical "${vars.output}" "${vars.topical_k}"
     deps:
       - "${vars.output}/counts"
     outputs:
       - "${vars.output}/classes/topical"
 
-  - name: train-ner
-    help: Train the ner pipeline
+  # These keep their own record of what is up to date, so that one task's change retrains no other.
+  - name: build
+    help: Train, score and package each task's pipeline, and the combined one
     script:
-      - python -m spacy_wordclasses.workflow train ner '${vars.output}' '${vars.configs}' '${vars.baseline}'
-    deps:
-      - "${vars.output}/corpus/ner"
-      - "${vars.configs}/ner.cfg"
-      - "${vars.output}/classes/lda"
-      - "${vars.output}/classes/brown"
-      - "${vars.output}/classes/topical"
-    outputs:
-      - "${vars.output}/pipelines/ner"
+      - python -m spacy_wordclasses.workflow build all "${vars.output}" "${vars.configs}" "${vars.baseline}" "${vars.name}" "${vars.version}"
+    no_skip: true
 
-  - name: evaluate-ner
-    help: Score it on the test data
+  - name: build-ner
+    help: Train, score and package the ner pipeline
     script:
-      - python -m spacy_wordclasses.workflow evaluate ner '${vars.output}'
-    deps:
-      - "${vars.output}/corpus/ner"
-      - "${vars.output}/pipelines/ner"
-    outputs:
-      - "${vars.output}/metrics/ner.json"
+      - python -m spacy_wordclasses.workflow build ner "${vars.output}" "${vars.configs}" "${vars.baseline}" "${vars.name}" "${vars.version}"
+    no_skip: true
 
-  - name: package-ner
-    help: Build its wheel
+  - name: build-morphology
+    help: Train, score and package the morphology pipeline
     script:
-      - python -m spacy_wordclasses.workflow package ner '${vars.output}' '${vars.name}' '${vars.version}'
-    deps:
-      - "${vars.output}/corpus/ner"
-      - "${vars.output}/pipelines/ner"
-    outputs:
-      - "${vars.output}/packages/ner"
+      - python -m spacy_wordclasses.workflow build morphology "${vars.output}" "${vars.configs}" "${vars.baseline}" "${vars.name}" "${vars.version}"
+    no_skip: true
 
-  - name: train-morphology
-    help: Train the morphology pipeline
+  - name: build-relations
+    help: Train, score and package the relations pipeline
     script:
-      - python -m spacy_wordclasses.workflow train morphology '${vars.output}' '${vars.configs}' '${vars.baseline}'
-    deps:
-      - "${vars.output}/corpus/morphology"
-      - "${vars.configs}/morphology.cfg"
-      - "${vars.output}/classes/lda"
-      - "${vars.output}/classes/brown"
-    outputs:
-      - "${vars.output}/pipelines/morphology"
+      - python -m spacy_wordclasses.workflow build relations "${vars.output}" "${vars.configs}" "${vars.baseline}" "${vars.name}" "${vars.version}"
+    no_skip: true
 
-  - name: evaluate-morphology
-    help: Score it on the test data
+  - name: build-prediction
+    help: Train, score and package the prediction pipeline
     script:
-      - python -m spacy_wordclasses.workflow evaluate morphology '${vars.output}'
-    deps:
-      - "${vars.output}/corpus/morphology"
-      - "${vars.output}/pipelines/morphology"
-    outputs:
-      - "${vars.output}/metrics/morphology.json"
-
-  - name: package-morphology
-    help: Build its wheel
-    script:
-      - python -m spacy_wordclasses.workflow package morphology '${vars.output}' '${vars.name}' '${vars.version}'
-    deps:
-      - "${vars.output}/corpus/morphology"
-      - "${vars.output}/pipelines/morphology"
-    outputs:
-      - "${vars.output}/packages/morphology"
-
-  - name: train-relations
-    help: Train the relations pipeline
-    script:
-      - python -m spacy_wordclasses.workflow train relations '${vars.output}' '${vars.configs}' '${vars.baseline}'
-    deps:
-      - "${vars.output}/corpus/relations"
-      - "${vars.configs}/relations.cfg"
-      - "${vars.output}/classes/lda"
-      - "${vars.output}/classes/brown"
-      - "${vars.output}/classes/topical"
-    outputs:
-      - "${vars.output}/pipelines/relations"
-
-  - name: evaluate-relations
-    help: Score it on the test data
-    script:
-      - python -m spacy_wordclasses.workflow evaluate relations '${vars.output}'
-    deps:
-      - "${vars.output}/corpus/relations"
-      - "${vars.output}/pipelines/relations"
-    outputs:
-      - "${vars.output}/metrics/relations.json"
-
-  - name: package-relations
-    help: Build its wheel
-    script:
-      - python -m spacy_wordclasses.workflow package relations '${vars.output}' '${vars.name}' '${vars.version}'
-    deps:
-      - "${vars.output}/corpus/relations"
-      - "${vars.output}/pipelines/relations"
-    outputs:
-      - "${vars.output}/packages/relations"
-
-  - name: train-prediction
-    help: Train the prediction pipeline
-    script:
-      - python -m spacy_wordclasses.workflow train prediction '${vars.output}' '${vars.configs}' '${vars.baseline}'
-    deps:
-      - "${vars.output}/corpus/prediction"
-      - "${vars.configs}/prediction.cfg"
-      - "${vars.output}/classes/lda"
-      - "${vars.output}/classes/brown"
-      - "${vars.output}/classes/topical"
-    outputs:
-      - "${vars.output}/pipelines/prediction"
-
-  - name: evaluate-prediction
-    help: Score it on the test data
-    script:
-      - python -m spacy_wordclasses.workflow evaluate prediction '${vars.output}'
-    deps:
-      - "${vars.output}/corpus/prediction"
-      - "${vars.output}/pipelines/prediction"
-    outputs:
-      - "${vars.output}/metrics/prediction.json"
-
-  - name: package-prediction
-    help: Build its wheel
-    script:
-      - python -m spacy_wordclasses.workflow package prediction '${vars.output}' '${vars.name}' '${vars.version}'
-    deps:
-      - "${vars.output}/corpus/prediction"
-      - "${vars.output}/pipelines/prediction"
-    outputs:
-      - "${vars.output}/packages/prediction"
+      - python -m spacy_wordclasses.workflow build prediction "${vars.output}" "${vars.configs}" "${vars.baseline}" "${vars.name}" "${vars.version}"
+    no_skip: true
 
   - name: experiments
     help: Rerun the two papers' comparisons
     script:
-      - python -m spacy_wordclasses.workflow paper '${vars.output}' '${vars.configs}' '${vars.paper_k}'
+      - python -m spacy_wordclasses.workflow paper "${vars.output}" "${vars.configs}" "${vars.paper_k}"
     deps:
       - "${vars.output}/corpus"
       - "${vars.output}/classes/lda"
@@ -281,18 +164,17 @@ commands:
   - name: report
     help: Write one page of results
     script:
-      - python -m spacy_wordclasses.workflow report '${vars.output}'
+      - python -m spacy_wordclasses.workflow report "${vars.output}"
     no_skip: true
 
   - name: download
     help: Download and verify the public English and French data
     script:
-      - python -m spacy_wordclasses.workflow download '${vars.output}/data' '${vars.mirror}'
+      - python -m spacy_wordclasses.workflow download "${vars.output}/data" "${vars.mirror}" "${vars.sources}"
     no_skip: true
 
   - name: run-public
     help: Run `all` on the downloaded data
     script:
-      - python -m spacy project run all . --vars.lang en --vars.data '${vars.output}/data/en' --vars.output '${vars.output}/en'
-      - python -m spacy project run all . --vars.lang fr --vars.data '${vars.output}/data/fr' --vars.output '${vars.output}/fr'
+      - python -m spacy_wordclasses.workflow public "${vars.output}" "${vars.configs}" "lda_k=${vars.lda_k}" "brown_k=${vars.brown_k}" "topical_k=${vars.topical_k}" "baseline=${vars.baseline}" "name=${vars.name}" "version=${vars.version}"
     no_skip: true

@@ -17,11 +17,11 @@ import spacy
 from benchmarks.task_peers import part
 from benchmarks.tasks import CONFIGS
 from benchmarks.timing import print_row, run_module, seconds
+from spacy_wordclasses.api.data import FOLDER_TASKS
 from spacy_wordclasses.formats.docbin import docbin_bytes
 from spacy_wordclasses.formats.files import find_files
 from spacy_wordclasses.formats.labelled import read_labelled
 from spacy_wordclasses.storage.inputs import read_lines
-from spacy_wordclasses.tasks.catalogue import TASKS
 
 SCALES = (0.1, 1, 10)
 USUAL_LINES, USUAL_SENTENCES, USUAL_DOCS = 2000, 700, 100
@@ -137,7 +137,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--only", nargs="+", default=["commands", "annotators", *TASKS])
+    parser.add_argument("--only", nargs="+", default=["commands", "annotators", *FOLDER_TASKS])
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     numbered = (
@@ -151,7 +151,7 @@ def main() -> None:
         through_pipeline("tokenizer alone", spacy.blank("en"), lines)
         for kind in ("lda", "brown"):
             annotator(kind, lines)
-    for name in filter(args.only.__contains__, TASKS):
+    for name in filter(args.only.__contains__, FOLDER_TASKS):
         task(name, lines, args.data, args.work)
 
 

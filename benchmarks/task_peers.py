@@ -1,4 +1,4 @@
-"""Train spaCy's `ner` or UDPipe on a task's folder, and keep the model and its CPU seconds.
+"""Train one of spaCy's components or UDPipe's on a task's folder. Keep the model and its time.
 
 python -m benchmarks.task_peers spacy DATA/en/ner WORK
 python -m benchmarks.task_peers udpipe DATA/fr/morphology WORK
@@ -7,25 +7,44 @@ python -m benchmarks.task_peers udpipe DATA/fr/morphology WORK
 import argparse
 import json
 import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import smart_open
+import spacy
+from spacy.tokens import Doc, DocBin
 
 from benchmarks.timing import run_module
+from spacy_wordclasses.formats.labelled import read_labelled
+from spacy_wordclasses.formats.multiwords import as_written
 
 
 def part(data: Path, name: str) -> Path:
     return next(data.glob(f"{name}.*"))
 
 
-def train_spacy(data: Path, model: Path) -> float:
+def running_text(sentences: list[Doc]) -> Iterator[Doc]:
+    """Ten sentences at a time, as they are written."""
+    for group in spacy.util.minibatch(sentences, 10):
+        written = [as_written(doc, lambda form: True) for doc in group]
+        tokens = [token for doc in written for token in doc]
+        spaces = [bool(token.whitespace_) or token.i + 1 == len(token.doc) for token in tokens]
+        starts = [token.i == 0 for token in tokens]
+        yield Doc(group[0].vocab, [token.text for token in tokens], spaces, sent_starts=starts)
+
+
+def train_spacy(component: str, data: Path, model: Path) -> float:
     """The efficiency config, until dev F1 has not risen for 1,600 steps."""
     model.mkdir(parents=True, exist_ok=True)
-    paths = []
+    paths, lang = [], data.resolve().parent.name if component == "senter" else "en"
     for name in ("train", "dev"):
-        run_module("spacy_wordclasses", "convert", part(data, name), "-o", model / f"{name}.spacy")
+        docs = read_labelled(part(data, name), spacy.blank(lang))
+        docs = list(running_text(docs)) if component == "senter" else docs
+        DocBin(docs=docs).to_disk(model / f"{name}.spacy")
         paths += [f"--paths.{name}", model / f"{name}.spacy"]
-    run_module("spacy", "init", "config", model / "config.cfg", "--pipeline", "ner", "--force")
+    options = ("--pipeline", component, "--lang", lang, "--force")
+    run_module("spacy", "init", "config", model / "config.cfg", *options)
     start = time.time()
     usage = run_module("spacy", "train", model / "config.cfg", "--output", model, *paths)
     to_best = ((model / "model-best" / "meta.json").stat().st_mtime - start) / usage.seconds
@@ -43,18 +62,25 @@ def udpipe_sentences(path: Path) -> list:
     return sentences
 
 
-def train_udpipe(data: Path, model: Path) -> float:
-    """The default tagger, with no tokenizer or parser."""
+def train_udpipe(component: str, data: Path, model: Path) -> float:
+    """Its "tokenizer", "tagger" or "parser" alone, with the defaults."""
     from ufal import udpipe
 
     train, dev = (udpipe.Sentences(udpipe_sentences(part(data, name))) for name in ("train", "dev"))
     start = time.process_time()
-    trained = udpipe.Trainer.train("morphodita_parsito", train, dev, "none", "", "none")
+    options = ["" if own == component else "none" for own in ("tokenizer", "tagger", "parser")]
+    trained = udpipe.Trainer.train("morphodita_parsito", train, dev, *options)
     model.write_bytes(trained)
     return time.process_time() - start
 
 
-TRAINERS = {"spacy": train_spacy, "udpipe": train_udpipe}
+TRAINERS = {
+    "spacy": partial(train_spacy, "ner"),
+    "senter": partial(train_spacy, "senter"),
+    "udpipe": partial(train_udpipe, "tagger"),
+    "udpipe-tokenizer": partial(train_udpipe, "tokenizer"),
+    "udpipe-parser": partial(train_udpipe, "parser"),
+}
 
 
 def trained_peer(name: str, data: Path, work: Path) -> tuple[Path, float]:

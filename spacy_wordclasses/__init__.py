@@ -19,6 +19,7 @@ _HOMES = {
     "induce_lda": "api.induce",
     "induce_brown": "api.induce",
     "extend": "api.extend",
+    "train": "api.train",
     "convert": "api.convert",
     "annotate": "api.annotate",
     "evaluate": "api.evaluate",

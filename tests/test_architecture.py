@@ -50,3 +50,12 @@ def test_no_module_lies_loose_and_no_two_import_each_other(root):
         for name, path in modules.items()
     }
     graphlib.TopologicalSorter(graph).prepare()  # raises on a cycle
+
+
+def test_the_commands_and_the_workflow_work_through_the_api(root):
+    for folder in ("cli", "workflow"):
+        allowed = {"support", "storage", "api", "report", folder}
+        for path in (root / "spacy_wordclasses" / folder).glob("*.py"):
+            for first, *rest in imports(path):
+                if first == "spacy_wordclasses" and rest and rest[0] in DEPTH:
+                    assert rest[0] in allowed, f"{path} imports {rest}"

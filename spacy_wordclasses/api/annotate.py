@@ -1,17 +1,23 @@
-"""A text's classes, for people outside Python."""
+"""A text's classes, or a pipeline's analyses of it, for people outside Python."""
 
-from collections.abc import Iterable, Iterator
-from os import PathLike as OsPathLike
+import os
+from collections.abc import Callable, Iterable, Iterator
+from itertools import tee
+from typing import Any
 
+import numpy as np
+import spacy
+from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_wordclasses.annotation.annotator import Annotator
 from spacy_wordclasses.annotation.extensions import token_records
 from spacy_wordclasses.classes.base import WordClasses
-from spacy_wordclasses.classes.loading import load
+from spacy_wordclasses.classes.loading import BUNDLED, load
 from spacy_wordclasses.counting.tokenizing import blank
+from spacy_wordclasses.formats.doc_relations import get_relations, has_relations
 from spacy_wordclasses.formats.files import ANNOTATED, text_files
-from spacy_wordclasses.formats.records import Source
+from spacy_wordclasses.formats.records import Record, Source
 from spacy_wordclasses.formats.unlabelled import plain_records
 from spacy_wordclasses.formats.unlabelled_docs import record_doc
 from spacy_wordclasses.formats.writers import WRITERS, Additions
@@ -23,7 +29,10 @@ from spacy_wordclasses.storage.outputs import (
     starts_with,
     write_text,
 )
-from spacy_wordclasses.support.errors import check_choice
+from spacy_wordclasses.support.errors import WordClassesError, check_choice
+from spacy_wordclasses.tasks.inputs import bare, carry_over
+
+Annotate = Callable[[Iterable[Doc]], Iterator[Additions]]
 
 
 def _classes(doc: Doc, kind: str) -> Additions:
@@ -41,8 +50,80 @@ def _classes(doc: Doc, kind: str) -> Additions:
     return Additions(kind, tokens, misc)
 
 
+def _analyses(doc: Doc) -> Additions:
+    """The entities and relations are as in our own labelled JSONL."""
+    fields: dict[str, Any] = {}
+    if len(doc) and doc.has_annotation("SENT_START"):
+        fields["sentences"] = [[own.start_char, own.end_char] for own in doc.sents]
+    if doc.has_annotation("ENT_IOB"):
+        fields["entities"] = [
+            {"start": ent.start_char, "end": ent.end_char, "label": ent.label_, "text": ent.text}
+            for ent in doc.ents
+        ]
+    if has_relations(doc):
+        numbers = {ent.start: number for number, ent in enumerate(doc.ents)}
+        fields["relations"] = [
+            relation | {end: numbers[relation[end][0]] for end in ("head", "tail")}
+            for relation in get_relations(doc)
+        ]
+    if "confusions" in doc.spans:
+        spans = doc.spans["confusions"]
+        fields["confusions"] = [
+            {"start": s.start_char, "end": s.end_char, "label": s.label_} for s in spans
+        ]
+    words = {token.i: number for number, token in enumerate(t for t in doc if not t.is_space)}
+    tokens = []
+    for token in doc:
+        own: dict[str, Any] = {
+            "lemma": token.lemma_,
+            "pos": token.pos_,
+            "tag": token.tag_,
+            "morph": str(token.morph),
+            "dep": token.dep_,
+        }
+        tokens.append(
+            {name: value for name, value in own.items() if value}
+            | ({"head": words.get(token.head.i)} if token.dep else {})
+        )
+    return Additions("pipeline", tokens, [{} for _ in doc], fields, doc)
+
+
+def _is_pipeline(model: Any) -> bool:
+    if isinstance(model, Language | WordClasses):
+        return isinstance(model, Language)
+    return model not in BUNDLED and (
+        os.path.isdir(model) or (not os.path.exists(model) and spacy.util.is_package(str(model)))
+    )
+
+
+def load_pipeline(pipeline: PathLike | Language) -> Language:
+    """A saved pipeline, or an installed one."""
+    try:
+        return pipeline if isinstance(pipeline, Language) else spacy.load(os.fspath(pipeline))
+    except OSError as error:
+        raise WordClassesError(f"{pipeline} is not a pipeline: {error}") from error
+
+
+def _with_classes(model: PathLike | WordClasses, lang: str | None) -> tuple[Language, Annotate]:
+    classes = load(model)
+    nlp, kind = blank(lang or classes.lang or "en"), classes.kind
+    annotator = Annotator(nlp.vocab, kind, kind, None, 5)
+    annotator.set_classes(classes)
+    return nlp, lambda docs: (_classes(annotator(doc), kind) for doc in docs)
+
+
+def _with_pipeline(pipeline: Any) -> tuple[Language, Annotate]:
+    """It sees the tokens alone, and that they are one sentence if the file says so."""
+    nlp = load_pipeline(pipeline)
+
+    def blanked(doc: Doc) -> Doc:
+        return carry_over(doc, bare(doc), np.arange(len(doc)), {"SENT_START"})
+
+    return nlp, lambda docs: map(_analyses, nlp.pipe(map(blanked, docs)))
+
+
 def annotate(
-    model: PathLike | WordClasses,
+    model: PathLike | WordClasses | Language,
     corpus: PathLike | Iterable[PathLike],
     output: PathLike,
     *,
@@ -50,23 +131,26 @@ def annotate(
     lang: str | None = None,
     pretokenized: bool = False,
 ) -> None:
-    """Write each line, record or sentence of the files as JSONL or CoNLL-U, with its classes."""
+    """Write each line, record or sentence of the files as JSONL or CoNLL-U, with more added.
+
+    `model` is word classes, or a pipeline.
+    """
     format = format or ("conllu" if format_suffix(output).startswith(".conllu") else "jsonl")
     check_choice("format", format, WRITERS)
-    files = text_files([corpus] if isinstance(corpus, str | OsPathLike) else corpus)
+    files = text_files([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
     check_not_input(output, files)
     check_output(output, "an earlier output of annotate", starts_with(ANNOTATED))
-    classes = load(model)
-    nlp, kind = blank(lang or classes.lang or "en"), classes.kind
-    annotator = Annotator(nlp.vocab, kind, kind, None, 5)
-    annotator.set_classes(classes)
+    nlp, add = _with_pipeline(model) if _is_pipeline(model) else _with_classes(model, lang)  # type: ignore[arg-type]
 
-    def pieces() -> Iterator[str]:
-        is_first = True
+    def read() -> Iterator[tuple[Record, Doc]]:
         for source in (Source(Shard(file), vocab=nlp.vocab) for file in files):
             for record in plain_records(source):
-                doc = annotator(record_doc(source, record, nlp, pretokenized=pretokenized))
-                yield (piece := WRITERS[format](record, doc, _classes(doc, kind), is_first))
-                is_first = is_first and not piece.strip()
+                yield record, record_doc(source, record, nlp, pretokenized=pretokenized)
+
+    def pieces() -> Iterator[str]:
+        (inputs, again), is_first = tee(read()), True
+        for (record, doc), added in zip(inputs, add(doc for _, doc in again), strict=True):
+            yield (piece := WRITERS[format](record, doc, added, is_first))
+            is_first = is_first and not piece.strip()
 
     write_text(output, pieces())

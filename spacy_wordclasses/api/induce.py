@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from spacy_wordclasses.api.count import Corpus, context_kinds, count, describe, resolved
+from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.counting.stream import skipped_words
@@ -163,3 +164,13 @@ def induce_brown(
         {size: brown_memory(cells, size) for size in range(2, k + 1)}, k, len(table.words), memory
     )
     return fit_brown(table, k, refine=refine)
+
+
+def induce_classes(
+    prefix: str, counts: Corpus, *, k: int | None = None, seed: int = 0, **lda: Any
+) -> WordClasses:
+    """The "lda", "brown" or "topical" classes that task models read, from pruned counts."""
+    if prefix == "brown":
+        return induce_brown(counts, k=k, min_count=1)
+    contexts = "topical" if prefix == "topical" else "neighbours"
+    return induce_lda(counts, k=k, min_count=1, contexts=contexts, seed=seed, **lda)

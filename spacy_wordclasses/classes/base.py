@@ -139,6 +139,15 @@ class WordClasses(ABC):
         rows[missed] = [look_up(self._index, words[i]) for i in missed.tolist()]
         return rows
 
+    @cached_property
+    def _commonest_casings(self) -> dict[str, str]:
+        rarest_first = np.argsort(self.counts, kind="stable").tolist()
+        return {word.lower(): word for word in map(self.words.__getitem__, rarest_first)}
+
+    def usual_spelling(self, lower: str) -> str:
+        """A word in its commonest letter case. One that is unknown is likeliest a name."""
+        return self._commonest_casings.get(normalize(lower)) or lower.capitalize()
+
     def any_case_rows(self, words: Sequence[str]) -> np.ndarray:
         """The row of each word as written, else in lower case, else with a capital."""
         rows = self.rows(words)

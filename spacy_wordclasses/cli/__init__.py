@@ -8,13 +8,13 @@ from spacy_wordclasses.cli import induction, models, tasks
 from spacy_wordclasses.support.progress import run_reporting
 
 app = typer.Typer(
-    help="Induce word classes from text, look at them, and prepare data for models that use them.",
+    help="Induce word classes from text, look at them, and train pipelines on them.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (*induction.COMMANDS, *models.COMMANDS, *tasks.COMMANDS):
+for command in (*tasks.COMMANDS, *induction.COMMANDS, *models.COMMANDS):
     app.command(command.__name__.rstrip("_"))(command)
 
 

@@ -51,7 +51,7 @@ def evaluate(
 
 
 def annotate(
-    model: opt.ModelName,
+    model: Annotated[str, Argument(help="A pipeline, a model file, or a bundled name.")],
     corpus: opt.Corpus,
     output: opt.Output,
     format: Annotated[
@@ -60,7 +60,7 @@ def annotate(
     lang: opt.ModelLang = None,
     pretokenized: opt.Pretokenized = False,
 ) -> None:
-    """Write each token of a text with its classes."""
+    """Write a text with a pipeline's analyses, or with each token's classes."""
     api.annotate(model, corpus, output, format=format, lang=lang, pretokenized=pretokenized)
     log.info(f"Wrote {output}.")
 

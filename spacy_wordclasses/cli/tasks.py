@@ -1,9 +1,9 @@
-"""Commands that prepare for training."""
+"""Commands that train, and prepare for it."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import spacy_wordclasses as api
 from spacy_wordclasses.cli import options as opt
@@ -11,6 +11,39 @@ from spacy_wordclasses.storage.outputs import write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.support.project_files import NAMES, project_folder
+
+
+def train(
+    data: Annotated[list[Path], Argument(help="Labelled files, or folders of them.")],
+    output: Annotated[Path, Option("--output", "-o", help="The pipeline's folder.")],
+    lang: opt.Lang = "en",
+    text: Annotated[
+        list[Path] | None, Option(help="Plain text to induce word classes from. May be repeated.")
+    ] = None,
+    dev: Annotated[
+        Path | None, Option(help="Labelled data to stop by. Default: hold some out.")
+    ] = None,
+    parser: Annotated[bool, Option("--parser", help="Add spaCy's dependency parser.")] = False,
+    wheel: Annotated[Path | None, Option(help="Also build a wheel, in this folder.")] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same pipeline.")] = 0,
+    format: opt.DataFormat = None,
+    columns: opt.Columns = None,
+    tag_column: opt.TagColumn = None,
+) -> None:
+    """Train one pipeline with every component that the data can teach."""
+    api.train(
+        data,
+        output,
+        lang=lang,
+        text=text or None,
+        dev=dev,
+        parser=parser,
+        wheel=wheel,
+        seed=seed,
+        format=format,
+        columns=columns,
+        tag_column=tag_column,
+    )
 
 
 def convert(
@@ -36,4 +69,4 @@ def project(folder: Annotated[Path, Argument(help="Where to put them.")]) -> Non
     log.info(f"Wrote {folder}. Run it with: spacy project run all {folder} --vars.data YOUR_DATA")
 
 
-COMMANDS = (convert, project)
+COMMANDS = (train, convert, project)

@@ -66,7 +66,7 @@ class Ranked(Predicate):
 
     def keys(self, scope: Scope) -> np.ndarray:
         model, rows = scope.models[self.row.prefix], self.row.of(scope)[:-1]
-        cases = rows_in_context(rows, np.ones(len(rows), bool), scope.tokens.doc_offsets)
+        cases = rows_in_context(rows, np.ones(len(rows), bool), scope.tokens.paragraph_offsets)
         spread = np.arange(len(rows))
         if self.view != "context":  # one word decides, so each is ranked once
             words = cases[("left", "word", "right").index(self.view)]

@@ -10,6 +10,7 @@ from spacy.tokens import Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings
 from spacy_wordclasses.classes.base import WordClasses
+from spacy_wordclasses.features.casing import speller, spelling_keys, spellings
 from spacy_wordclasses.features.class_predicates import Ranked, Row
 from spacy_wordclasses.features.nodes import At, Node
 from spacy_wordclasses.features.parser import parse
@@ -89,11 +90,11 @@ class _Words(dict[int, bytes]):
     ) -> dict[WordColumn, np.ndarray]:
         if not self._columns:
             return {}
-        orths = tokens.orths.tolist()
+        orths = spelling_keys(tokens).tolist()
         packed = list(map(self.get, orths))
         if None in packed:
             new = {orth: i for i, orth in enumerate(orths) if packed[i] is None}
-            words = Words.of(tokens.texts(list(new.values())))
+            words = Words.of(*spellings(tokens, np.array(list(new.values())), speller(models)))
             values = (column.read(words, models) for column in self._columns)
             added = dict(zip(new, map(self._pack, *values), strict=True))
             packed = list(map(added.get, orths, packed))

@@ -140,6 +140,8 @@ class _Parser:
                 return lambda size: predicates.Spelling(name, whole(size))
             if name in predicates.ANNOTATIONS:
                 return lambda: predicates.Annotation(predicates.ANNOTATIONS[name])
+            if name == "is_joined":
+                return predicates.Joined
             if predicates.is_registered(name):
                 return lambda: predicates.Registered(name)
         for ending, build in CLASS_PREDICATES.items():
@@ -148,7 +150,7 @@ class _Parser:
         valid = [f"{'brown' if end == 'path' else 'lda'}_{end}" for end in CLASS_PREDICATES]
         if casing == "exact":
             valid += [*predicates.WORD_FUNCTIONS, *predicates.AFFIXES, *predicates.ANNOTATIONS]
-            valid += [*predicates.registered_names(), *SUMMARIES, "colloc"]
+            valid += [*predicates.registered_names(), *SUMMARIES, "colloc", "is_joined"]
         raise self.unknown("predicate" if casing == "exact" else "class predicate", name, valid)
 
     def summary(self, function: str) -> Node:

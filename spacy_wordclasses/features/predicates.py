@@ -12,6 +12,7 @@ from spacy.tokens import Token
 from spacy.util import registry
 
 from spacy_wordclasses.classes.base import WordClasses, normalize
+from spacy_wordclasses.features.casing import MARK
 from spacy_wordclasses.features.nodes import Node
 from spacy_wordclasses.features.scope import EDGE, HIDDEN, TRUE, Scope, Sites
 from spacy_wordclasses.features.values import Fired, key_of
@@ -35,21 +36,26 @@ class _Shapes(dict[int, str]):
 _SHAPES = _Shapes()
 
 
-def _shape(word: str) -> str:
-    return "".join([char for char, _ in groupby(word.translate(_SHAPES))])
+def _shape(word: str, is_restored: bool) -> str:
+    shape = "".join([char for char, _ in groupby(word.translate(_SHAPES))])
+    return MARK + shape if is_restored else shape
 
 
 class Words(NamedTuple):
-    """Some words as written, in their plain spelling, and that in lower case."""
+    """Some words as written, in their plain spelling, and that in lower case.
+
+    Of those that are `restored`, `written` is their usual spelling.
+    """
 
     written: list[str]
     plain: list[str]
     lower: list[str]
+    restored: list[bool]
 
     @classmethod
-    def of(cls, written: list[str]) -> "Words":
+    def of(cls, written: list[str], restored: list[bool]) -> "Words":
         plains = list(map(plain, written))
-        return cls(written, plains, list(map(str.lower, plains)))
+        return cls(written, plains, list(map(str.lower, plains)), restored)
 
 
 def _flag(test: Callable[[str], bool]) -> Callable[[Words], Iterable[str]]:
@@ -59,7 +65,7 @@ def _flag(test: Callable[[str], bool]) -> Callable[[Words], Iterable[str]]:
 WORD_FUNCTIONS: dict[str, Callable[[Words], Iterable[str]]] = {
     "text": lambda words: words.plain,
     "lower": lambda words: words.lower,
-    "shape": lambda words: map(_shape, words.plain),
+    "shape": lambda words: map(_shape, words.plain, words.restored),
     "length": lambda words: (str(min(len(word), 20)) for word in words.plain),
     **{
         f"is_{n}": _flag(getattr(str, f"is{n}"))
@@ -114,7 +120,11 @@ class Spelling(Predicate, WordColumn):
     def keys(self, scope: Scope) -> np.ndarray:
         keys = scope.words[self]
         if scope.names is not None:
-            _name_keys(scope, keys[:-1], lambda token: "".join(self.values(Words.of([token.text]))))
+            _name_keys(
+                scope,
+                keys[:-1],
+                lambda token: "".join(self.values(Words.of([token.text], [False]))),
+            )
         return keys
 
 
@@ -139,6 +149,14 @@ class Annotation(Predicate):
             name = "morph" if self.attribute == "MORPH" else f"{self.attribute.lower()}_"
             _name_keys(scope, keys, lambda token: str(getattr(token, name)))
         return np.append(keys, scope.key(EDGE))
+
+
+@dataclass(frozen=True)
+class Joined(Predicate):
+    """Whether the next token follows with no space."""
+
+    def keys(self, scope: Scope) -> np.ndarray:
+        return np.append(~scope.tokens.spaced * scope.key(TRUE), scope.key(EDGE))
 
 
 @dataclass(frozen=True)

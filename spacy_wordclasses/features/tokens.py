@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from spacy.attrs import IDS
@@ -9,34 +10,43 @@ from spacy.pipeline import Sentencizer
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 
-from spacy_wordclasses.support.arrays import KeyIndex, Ragged, offsets_of
+from spacy_wordclasses.features import layout
+from spacy_wordclasses.support.arrays import KeyIndex, Ragged, offsets_of, owners_of
 from spacy_wordclasses.support.errors import WordClassesError
 
 OUTSIDE = -1  # in an array of token positions: beyond the sentence
 # One call a Doc for all of these costs less than two calls for a few.
 _ATTRIBUTES = (
     *("ORTH", "LOWER", "IDX", "IS_SPACE", "IS_PUNCT", "IS_LOWER", "SENT_START"),
+    *("LENGTH", "SPACY", "IS_UPPER", "IS_ALPHA"),
     *("LEMMA", "POS", "TAG", "MORPH", "DEP", "HEAD", "ENT_IOB", "ENT_TYPE"),
 )
 _ATTRIBUTE_IDS = [int(IDS[name]) for name in _ATTRIBUTES]
+_SENT_START = [int(IDS["SENT_START"])]
+_COMMA = get_string_id(",")
 _STOPS = KeyIndex(np.array([get_string_id(c) for c in Sentencizer.default_punct_chars], np.uint64))
 
 
 class Tokens:
     """The tokens of `docs` that are not whitespace, numbered from 0 across the batch.
 
-    With `guess_sentences`, a Doc that has no sentence boundaries gets them after full stops, so
-    that a model trained on sentences sees the same features in running text.
+    A blank line always ends a sentence. With `guess_sentences`, so do line breaks that do not just
+    wrap it; and a Doc that has no sentence boundaries gets them after full stops, so that a model
+    trained on sentences sees the same features in running text, unless not `at_stops`.
 
     Attributes:
         places: Each token's position among all the batch's tokens, whitespace included.
         doc_starts: The first such position of each Doc, and the total.
         doc_offsets: The first token of each Doc, and the total.
-        sequence_offsets: Likewise for stretches within the Docs' own boundaries.
-        sentence_offsets: Likewise for sentences, guessed ones included.
+        paragraph_offsets: Likewise for stretches between blank lines.
+        sequence_offsets: Likewise for those within the Docs' own boundaries and their layout's.
+        sentence_offsets: Likewise for sentences, those guessed from full stops included.
+        restored: Which tokens are read in their usual letter case, if any are.
     """
 
-    def __init__(self, docs: Sequence[Doc], *, guess_sentences: bool = True) -> None:
+    def __init__(
+        self, docs: Sequence[Doc], *, guess_sentences: bool = True, at_stops: bool = True
+    ) -> None:
         self.docs = docs
         self.doc_starts = offsets_of(np.array([len(doc) for doc in docs], np.int64))
         table = np.concatenate([doc.to_array(_ATTRIBUTE_IDS) for doc in docs])  # type: ignore[arg-type]
@@ -47,10 +57,16 @@ class Tokens:
         self.doc_offsets = np.searchsorted(self.places, self.doc_starts)
         begins = np.zeros(len(self) + 1, bool)
         begins[self.doc_offsets] = True
+        line_breaks = self._line_breaks()
+        begins |= line_breaks > 1
+        self.paragraph_offsets = np.flatnonzero(begins)
+        if guess_sentences and len(lines := np.flatnonzero((line_breaks == 1) & ~begins)):
+            begins[layout.hard_breaks(self._layout_words(), self.paragraph_offsets, lines)] = True
         begins[np.searchsorted(self.places, np.flatnonzero(self._all["SENT_START"] == 1))] = True
         self.sequence_offsets = np.flatnonzero(begins)
-        if guess_sentences:
-            begins[self._guessed_starts()] = True
+        if guess_sentences and at_stops and len(starts := self.starts_after_stops()):
+            begins[starts[~self._is_split[self.doc_numbers[starts]]]] = True
+        self.restored: np.ndarray | None = None
         self.sentence_offsets = np.flatnonzero(begins)
         self.sentence_numbers = np.cumsum(begins[:-1]) - 1
         # One more entry, for OUTSIDE: its sentence is empty.
@@ -60,15 +76,56 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.places)
 
-    def _guessed_starts(self) -> np.ndarray:
-        """The first word after a full stop, unless it is in lower case."""
+    def _line_breaks(self) -> np.ndarray:
+        """How many come before each token, and last after all of them."""
+        spaces = np.flatnonzero(self._all["IS_SPACE"])
+        if not len(spaces):
+            return np.zeros(len(self) + 1)
+        orths, firsts, spread = np.unique(self._all["ORTH"][spaces], True, True)
+        owners = np.searchsorted(self.doc_starts, spaces[firsts], "right") - 1
+        texts = (self.docs[n].vocab.strings[o] for n, o in zip(owners, orths.tolist(), strict=True))
+        counts = np.array(list(map(layout.count_line_breaks, texts)))[spread]
+        return np.bincount(np.searchsorted(self.places, spaces), counts, len(self) + 1)
+
+    def _layout_words(self) -> layout.Words:
+        starts, lengths = (self.column(name).astype(np.int64) for name in ("IDX", "LENGTH"))
+        is_lower = self.column("IS_LOWER") != 0
+        return layout.Words(starts, starts + lengths, is_lower, self.is_comma, ~self.spaced)
+
+    @property
+    def is_comma(self) -> np.ndarray:
+        return self.orths == _COMMA
+
+    @cached_property
+    def spaced(self) -> np.ndarray:
+        """For each token, whether whitespace or the end of its Doc follows."""
+        spaced = (self.column("SPACY") != 0) | (np.diff(self.places, append=-1) != 1)
+        spaced[self.doc_offsets[self.doc_offsets > 0] - 1] = True
+        return spaced
+
+    def _in_each_doc(self, holds: np.ndarray) -> np.ndarray:
+        return np.diff(offsets_of(holds)[self.doc_offsets])
+
+    @cached_property
+    def _is_split(self) -> np.ndarray:
+        """For each Doc, whether it has sentence boundaries of its own."""
+        return np.array([doc.has_annotation("SENT_START") for doc in self.docs])
+
+    def starts_after_stops(self) -> np.ndarray:
+        """The first word after a full stop, with any quote or bracket that opens before it.
+
+        In a Doc that has capitals, it must not be in lower case.
+        """
         words = np.flatnonzero(self.column("IS_PUNCT") == 0)
-        stops, docs = np.cumsum(_STOPS.find(self.orths) >= 0)[words], self.doc_numbers[words]
+        is_stop = _STOPS.find(self.orths) >= 0
+        stops, docs = np.cumsum(is_stop)[words], self.doc_numbers[words]
         starts = words[1:][(stops[1:] > stops[:-1]) & (docs[1:] == docs[:-1])]
         if not len(starts):
             return starts
-        marked = np.array([doc.has_annotation("SENT_START") for doc in self.docs])
-        return starts[~marked[self.doc_numbers[starts]] & (self.column("IS_LOWER")[starts] == 0)]
+        has_capitals = self._in_each_doc(self.orths != self.column("LOWER")) > 0
+        is_lower = self.column("IS_LOWER")[starts] != 0
+        starts = starts[~(is_lower & has_capitals[self.doc_numbers[starts]])]
+        return starts - (~self.spaced[starts - 1] & ~is_stop[starts - 1] & self.spaced[starts - 2])
 
     def column(self, attribute: str) -> np.ndarray:
         """One of `Doc.to_array`'s attributes."""
@@ -78,8 +135,7 @@ class Tokens:
 
     def annotated(self, attribute: str) -> np.ndarray:
         """For each token, whether its Doc has the attribute anywhere."""
-        running = offsets_of(self.column(attribute) != 0)[self.doc_offsets]
-        return (running[1:] > running[:-1])[self.doc_numbers]
+        return self._in_each_doc(self.column(attribute) != 0)[self.doc_numbers] > 0
 
     def write(self, values: dict[str, np.ndarray], *, overwrite: bool) -> None:
         """Set attributes of the tokens. Without `overwrite`, only those that are not yet set."""
@@ -93,6 +149,21 @@ class Tokens:
         table[self.places] = np.where((new != 0) & (overwrite | (old == 0)), new, old)
         for doc, part in zip(self.docs, np.split(table, self.doc_starts[1:-1]), strict=True):
             doc.from_array(names, part)  # type: ignore[arg-type]
+
+    def write_sentence_starts(self, positions: np.ndarray) -> None:
+        """These tokens begin sentences and the others do not, where that is not yet set.
+
+        Whitespace belongs to the sentence before it.
+        """
+        new = np.full(self.doc_starts[-1] + 1, -1)
+        new[self.places[positions]] = 1
+        new[self.places[self.doc_offsets[:-1][np.diff(self.doc_offsets) > 0]]] = -1
+        new[self.doc_starts] = 1
+        old = self._all["SENT_START"]
+        starts = np.where(old != 0, old, new[:-1].view(np.uint64))
+        for doc, (first, last) in zip(self.docs, pairwise(self.doc_starts.tolist()), strict=True):
+            if not doc.has_annotation("DEP"):
+                doc.from_array(_SENT_START, starts[first:last])  # type: ignore[arg-type]
 
     @cached_property
     def doc_numbers(self) -> np.ndarray:
@@ -123,11 +194,13 @@ class Tokens:
 
     @cached_property
     def heads(self) -> np.ndarray:
-        """Each token's head; OUTSIDE for a root, and for OUTSIDE itself."""
+        """Each token's head; OUTSIDE for a root, a head beyond a blank line, and OUTSIDE."""
         distances = self.column("HEAD").view(np.int64)
         numbers = np.full(self.doc_starts[-1], OUTSIDE)
         numbers[self.places] = np.arange(len(self))
-        return np.append(np.where(distances, numbers[self.places + distances], OUTSIDE), OUTSIDE)
+        heads = np.where(distances, numbers[self.places + distances], OUTSIDE)
+        paragraphs = owners_of(self.paragraph_offsets)
+        return np.append(np.where(paragraphs[heads] == paragraphs, heads, OUTSIDE), OUTSIDE)
 
     @cached_property
     def children(self) -> Ragged:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from spacy_wordclasses.formats import tags
-from spacy_wordclasses.formats.layout import UPOS, role_of
+from spacy_wordclasses.formats.layout import UPOS, has_entities, role_of
 from spacy_wordclasses.formats.records import Record, Source
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -101,6 +101,7 @@ def as_features(cell: str) -> str:
 def read_conll_x(source: Source) -> Iterator[Record]:
     """Its coarse tags are kept only where there are no fine ones."""
     for record in read_sentences(source, _X_COLUMNS):
+        record.other_lines = [t for n, t in record.original.texts.items() if n not in record.lines]
         columns, record.original = record.columns, None
         columns["feats"] = list(map(as_features, columns["feats"]))
         if not any(record.column("xpos")):
@@ -133,9 +134,23 @@ def _numbered_spans(cells: list[str]) -> list[str]:
     return found
 
 
+def _looks_so(name: str, cells: list[str]) -> bool:
+    """Whether they are like entity tags, and not said to be of phrases."""
+    is_tagged = all(tags.looks_like_tag(cell) or cell in (*tags.BLANKS, "*") for cell in cells)
+    return is_tagged and has_entities(cells) and not re.search("mwe|chunk", name.lower())
+
+
 def _tag_columns(source: Source, records: list[Record]) -> dict[str, list[list[str]]]:
     """Each column and key of MISC that may hold entity tags, with every sentence's."""
+
+    def holds_entities(name: str) -> bool:
+        if name in (*COLUMNS, "cpos", "phead"):
+            return False
+        cells = [cell for record in records for cell in record.columns[name]]
+        return role_of(name) in ("ner", "tag") or _looks_so(name, cells)
+
     names = list(records[0].columns)
+    misc = "pdeprel" if "pdeprel" in names else "misc"
     if source.tag_column is not None:
         if not 0 < source.tag_column <= len(names):
             cause = f"there is no column {source.tag_column}, only {len(names)}."
@@ -144,12 +159,13 @@ def _tag_columns(source: Source, records: list[Record]) -> dict[str, list[list[s
     columns = {
         name: [_numbered_spans(record.column(name)) for record in records]
         for name in names
-        if name != "misc" and (source.tag_column or role_of(name) in ("ner", "tag"))
+        if name != misc and (source.tag_column or holds_entities(name))
     }
-    if "misc" in names and not columns:
-        values = [list(map(_misc_values, record.column("misc"))) for record in records]
+    if misc in names and not columns:
+        values = [list(map(_misc_values, record.column(misc))) for record in records]
         for key in sorted({key for own in values for items in own for key in items}):
-            if role_of(key[5:]) == "ner" or key.lower() == "misc name":
+            found = [items[key] for own in values for items in own if key in items]
+            if role_of(key[5:]) == "ner" or key.lower() == "misc name" or _looks_so(key, found):
                 cells = [[items.get(key, "_") for items in own] for own in values]
                 if any(tags.fault_of(c) for own in cells for c in own if c not in tags.BLANKS):
                     source.skipped[f"columns that are not entity tags ({key})"] += 1

@@ -5,18 +5,28 @@ ValueError for what is wrong, and `Skipped` for an item that teaches nothing.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from spacy_wordclasses.formats import tags
 from spacy_wordclasses.formats.json_items import fields_of, read_items, text_of, tokens_of
-from spacy_wordclasses.formats.layout import role_of
+from spacy_wordclasses.formats.layout import UPOS, role_of
 from spacy_wordclasses.formats.records import Entity, Link, Record, Source, link_entities
 
 Fields = dict[str, Any]
 Skips = Counter[str]
 
 _SPAN_FIELDS = ("entities", "label", "labels")
+_PRODIGY_SPAN_VIEWS = ("ner_manual", "spans_manual", "relations", "blocks", "review")
+_TOKEN_ROLES = {
+    "ner": "ner",
+    "tag": "ner",
+    "lemma": "lemma",
+    "upos": "upos",
+    "pos": "xpos",
+    "xpos": "xpos",
+}
+_OTHER_TASKS = "records that are annotated for something else"
 
 
 class Skipped(Exception):
@@ -24,7 +34,7 @@ class Skipped(Exception):
 
 
 def read_export(parse: Callable[[Fields, Skips], Record], source: Source) -> list[Record]:
-    records = []
+    records: dict[Any, Record] = {}  # Label Studio's JSON-MIN has an item for each annotation
     for number, item in read_items(source):
         if item is None:
             continue
@@ -38,12 +48,18 @@ def read_export(parse: Callable[[Fields, Skips], Record], source: Source) -> lis
             raise source.error(number, str(error)) from error
         else:
             record.line, record.lines = number, [number] * len(record.words or ())
-            records.append(record)
-    return tags.with_entities(source, records)
+            key = (
+                ("task", str(fields["id"]))
+                if {"annotation_id", "id"} <= fields.keys()
+                else len(records)
+            )
+            source.skipped["other annotations of the same record"] += key in records
+            records[key] = record
+    return tags.with_entities(source, list(records.values()))
 
 
-def _text(fields: Fields) -> str:
-    if (text := text_of(fields)) is None:
+def _text(fields: Fields, entities: Sequence[Entity] = ()) -> str:
+    if (text := text_of(fields, entities)) is None:
         raise ValueError('expected an object with a string "text".')
     return text
 
@@ -59,13 +75,15 @@ def _objects(fields: Fields, name: str, *keys: str) -> list[Fields]:
     ]
 
 
+def _whole(value: Any) -> Any:
+    """Data frames write 3 as 3.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def _triple(item: Fields, *names: str) -> tuple[int, int, str]:
     """Two whole numbers and a label. Each of `names` lists the keys that one may have."""
     first, second, label = (next((item[k] for k in n.split() if k in item), None) for n in names)
-    # Data frames write 3 as 3.0.
-    numbers: list[Any] = [
-        int(v) if isinstance(v, float) and v.is_integer() else v for v in (first, second)
-    ]
+    numbers = [_whole(first), _whole(second)]
     if list(map(type, numbers)) != [int, int] or not (isinstance(label, str) and label.strip()):
         keys = [f'"{name.split()[0]}"' for name in names]
         raise ValueError(
@@ -96,6 +114,8 @@ def parse_spans(fields: Fields, skips: Skips) -> Record:
     name = next((name for name in _SPAN_FIELDS if name in fields), None)
     if name is None:
         raise ValueError('the object has no "entities".')
+    if fields[name] is None:
+        raise Skipped("records that are not annotated")
     spans = _objects(fields, name, "start", "end", "label")
     record = Record(0, _text(fields), list(map(_entity, spans)))
     if fields.get("relations") is None:
@@ -103,7 +123,7 @@ def parse_spans(fields: Fields, skips: Skips) -> Record:
     items = _objects(fields, "relations", "head", "tail", "label")
     pairs = [_triple(item, "head from_id", "tail to_id", "label type") for item in items]
     if any("from_id" in item for item in items):
-        ids = {span["id"]: i for i, span in enumerate(spans) if isinstance(span.get("id"), int)}
+        ids = {s["id"]: i for i, s in enumerate(spans) if isinstance(s.get("id"), int | float)}
         record.relations = link_entities(pairs, ids, skips)
         return record
     for head, tail, _ in pairs:
@@ -122,6 +142,8 @@ def is_prodigy(fields: Fields) -> bool:
 
 
 def parse_prodigy(fields: Fields, skips: Skips) -> Record:
+    if "spans" not in fields and fields.get("_view_id", "ner_manual") not in _PRODIGY_SPAN_VIEWS:
+        raise Skipped(_OTHER_TASKS)
     spans = _objects(fields, "spans", "start", "end", "label")
     kept = [span for span in spans if span.get("answer") not in ("reject", "ignore")]
     skips["rejected spans"] += len(spans) - len(kept)
@@ -131,7 +153,7 @@ def parse_prodigy(fields: Fields, skips: Skips) -> Record:
     if "relations" in fields:
         places: dict[Any, int] = {entity[:2]: i for i, entity in enumerate(record.entities or ())}
         for i, span in enumerate(kept):
-            if isinstance(first := span.get("token_start"), int):
+            if isinstance(first := _whole(span.get("token_start")), int):
                 last = _triple(span, "token_start", "token_end", "label")[1]
                 places |= dict.fromkeys(range(first, min(last, len(record.text)) + 1), i)
         pairs = list(map(_prodigy_ends, _objects(fields, "relations")))
@@ -155,6 +177,8 @@ def is_label_studio(fields: Fields) -> bool:
 def _results(fields: Fields, skips: Skips) -> list[Fields]:
     """Those of the annotation that is marked as the ground truth, or else of the last."""
     if "annotation_id" in fields:  # JSON-MIN has each control's values under its name
+        if fields["annotation_id"] in (None, ""):
+            raise Skipped("records that are not annotated")
         lists = (value for value in fields.values() if isinstance(value, list))
         return [
             {"type": "labels", "value": v} for own in lists for v in own if "labels" in fields_of(v)
@@ -169,6 +193,8 @@ def _results(fields: Fields, skips: Skips) -> list[Fields]:
 
 def parse_label_studio(fields: Fields, skips: Skips) -> Record:
     results, entities, places = _results(fields, skips), list[Entity](), dict[Any, int]()
+    if results and not any(result.get("type") == "labels" for result in results):
+        raise Skipped(_OTHER_TASKS)
     for result in (result for result in results if result.get("type") == "labels"):
         value = fields_of(result.get("value"))
         if labels := _labels(value):
@@ -182,7 +208,7 @@ def parse_label_studio(fields: Fields, skips: Skips) -> Record:
             str(result.get("direction")), [ends]
         )
         pairs += [(*way, label) for way in ways for label in _labels(result) or ["related"]]
-    text = _text(fields if "data" in fields else {"data": fields})
+    text = _text(fields if "data" in fields else {"data": fields}, entities)
     return Record(0, text, entities, link_entities(pairs, places, skips))
 
 
@@ -193,29 +219,41 @@ def _labels(fields: Fields) -> list[str]:
     return labels
 
 
-def _token_columns(fields: Fields, role: str) -> list[str]:
-    """The fields that have a value for each token, and whose names suit a role."""
-    lists = (name for name, value in fields.items() if isinstance(value, list))
-    return [name for name in lists if role_of(name) == role and list not in map(type, fields[name])]
+def _token_columns(fields: Fields) -> dict[str, list[Any]]:
+    """The lists of plain values, by what their names say they are. Numbers come last."""
+    lists = [
+        (k, v)
+        for k, v in fields.items()
+        if isinstance(v, list) and not {list, dict} & set(map(type, v))
+    ]
+    columns: dict[str, list[Any]] = {}
+    for name, values in sorted(lists, key=lambda pair: str not in map(type, pair[1])):
+        if (role := role_of(name)) in _TOKEN_ROLES and (values or not tokens_of(fields)):
+            columns.setdefault(role, values)
+    return columns
 
 
 def is_tagged_tokens(fields: Fields) -> bool:
-    names = _token_columns(fields, "ner") + _token_columns(fields, "tag")
-    return tokens_of(fields) is not None and any(dict not in map(type, fields[n]) for n in names)
+    words, columns = tokens_of(fields), _token_columns(fields)
+    has_spans = (
+        "text" in fields and isinstance(fields.get("entities"), list) and "ner" not in columns
+    )
+    return words is not None and bool(columns) and not has_spans
 
 
 def parse_tagged_tokens(fields: Fields, skips: Skips) -> Record:
     """Parts of speech that are numbers have no names to learn, and are passed over."""
-    words, names = tokens_of(fields), _token_columns(fields, "ner") + _token_columns(fields, "tag")
-    if words is None or not names:
+    words, found = tokens_of(fields), _token_columns(fields)
+    if words is None or not found:
         raise ValueError('expected lists of "tokens" and of their "ner_tags".')
     if not words:
         raise Skipped("empty records")
-    if len(cells := fields[names[0]]) != len(words):
-        raise ValueError(f'there are {len(words)} tokens, and {len(cells)} "{names[0]}".')
-    columns = {"form": words, "ner": [str(cell).strip() for cell in cells]}
-    for role in ("lemma", "upos", "xpos", "pos"):
-        for values in map(fields.__getitem__, _token_columns(fields, role)[:1]):
-            if len(values) == len(words) and set(map(type, values)) == {str}:
-                columns.setdefault("xpos" if role == "pos" else role, values)
+    columns = {"form": words}
+    for role, values in found.items():
+        cells = ["?" if value is None else str(value).strip() for value in values]
+        name = "upos" if role in ("tag", "pos") and set(cells) <= UPOS else _TOKEN_ROLES[role]
+        if name not in columns and (name == "ner" or set(map(type, values)) == {str}):
+            if len(cells) != len(words):
+                raise ValueError(f"there are {len(words)} tokens, and {len(cells)} of {role}.")
+            columns[name] = cells
     return Record(0, columns=columns, is_sentence=True)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 
 from spacy_wordclasses.classes.other_tools import FORMATS as EXPORTS
@@ -17,6 +18,7 @@ ANNOTATED = rb'\s*(# global.columns.*\s+)?(# |\{")wordclasses'  # how an output 
 PAGE = rb"(?s).{0,400}content=\"spacy-wordclasses"
 _OUTPUTS = (ANNOTATED, PAGE, *(beginning for _, beginning in EXPORTS.values()))
 _CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
+_NOTES = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?|.*\.md", re.IGNORECASE)
 _BRAT_SETTINGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
 
@@ -48,11 +50,14 @@ def find_files(
     return list(files.values())
 
 
+def is_pipeline(path: Path) -> bool:
+    return (path / "config.cfg").is_file() and (path / "meta.json").is_file()
+
+
 def is_our_output(path: Path) -> bool:
     """Counts, classes, pages, exports, annotated text, pipelines, and the workflow's folder."""
     if path.is_dir():
-        is_pipeline = (path / "config.cfg").is_file() and (path / "meta.json").is_file()
-        return is_pipeline or (path / ".wordclasses").is_file()
+        return is_pipeline(path) or (path / ".wordclasses").is_file()
     start = read_start(path, 4096)
     return is_archive(path) or any(re.match(beginning, start) for beginning in _OUTPUTS)
 
@@ -72,7 +77,17 @@ def text_files(paths: Iterable[PathLike]) -> list[Path]:
 
 
 def labelled_files(paths: Iterable[PathLike]) -> list[Path]:
-    """In a folder, our own outputs are passed over. A brat document is its .ann file."""
-    files = _input_files(paths, lambda path: False)
+    """In a folder, our own outputs and notes are passed over. A brat document is its .ann file."""
+
+    def is_not_data(path: Path) -> bool:
+        is_unannotated = (
+            path.suffix == ".txt" and has_brat(path.parent) and not companion(path, ".ann")
+        )
+        if unwanted := is_unannotated or bool(_NOTES.fullmatch(path.name)):
+            log.warning(f"Skipping {path}: it is not labelled data. Name it to have it read.")
+        return unwanted
+
+    has_brat = cache(lambda folder: any(folder.glob("*.ann")))
+    files = _input_files(paths, is_not_data)
     annotations = {f: companion(f, ".ann") for f in files if f.suffix.lower() == ".txt"}
     return list(dict.fromkeys(annotations.get(file) or file for file in files))

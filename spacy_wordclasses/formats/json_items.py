@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from spacy_wordclasses.formats.records import Record, Source
+from spacy_wordclasses.formats.records import Entity, Record, Source
 
 _DECODER, _SPACE = json.JSONDecoder(), re.compile(r"\s*")
+_NOT_PROSE = re.compile(r"\w+://\S+$|\d{4}-\d\d-\d\dT|[\w.@/-]+$", re.ASCII)
 
 
 def is_item(line: str) -> bool:
@@ -78,12 +79,21 @@ def fields_of(item: Any) -> dict[str, Any]:
     return {key.lower(): value for key, value in item.items()} if isinstance(item, dict) else {}
 
 
-def text_of(fields: dict[str, Any]) -> str | None:
-    """Label Studio keeps it in "data", under a name of the project's; early doccano, as "data"."""
+def text_of(fields: dict[str, Any], entities: Sequence[Entity] = ()) -> str | None:
+    """Early doccano has it as "data". Label Studio has it within "data", under any name.
+
+    There it is the one that the entities quote, or else the one that is most like prose.
+    """
+
+    def fit(pair: tuple[str, str]) -> tuple[int, ...]:
+        name, value = pair
+        quoted = sum(value[entity.start : entity.end] == entity.quote for entity in entities)
+        return quoted, name == "text", not _NOT_PROSE.match(value), len(value)
+
     text = fields.get("text", fields.get("data"))
-    if isinstance(text, dict):
-        texts = [value for value in text.values() if isinstance(value, str)]
-        text = text.get("text", max(texts, key=len, default=None))
+    if "text" not in fields and isinstance(text, dict):
+        texts = [(name, value) for name, value in text.items() if isinstance(value, str)]
+        text = max(texts, key=fit)[1] if texts else None
     if isinstance(text, str) and not re.search("[\ud800-\udfff]", text):
         return text
     return None

@@ -26,14 +26,14 @@ _SHOWN_TOKENS, _SHOWN_LABELS = 40, 100
 
 
 class Labelled(NamedTuple):
-    """What one of a user's paths held.
+    """What a collection of files held.
 
     Attributes:
         formats: Each format that was found, with its columns.
         skipped: How many of each kind of thing were left out.
     """
 
-    path: Path
+    name: str
     docs: list[Doc]
     formats: list[str]
     skipped: Counter[str]
@@ -41,12 +41,16 @@ class Labelled(NamedTuple):
     def skipped_line(self) -> str:
         return "; ".join(f"{kind}: {count:,}" for kind, count in self.skipped.items())
 
+    def brief_account(self) -> str:
+        skipped = f" Skipped: {self.skipped_line()}." if self.skipped else ""
+        return f"{self.name}: {len(self.docs):,} records.{skipped}"
+
     def account(self) -> str:
         return "\n".join(map(printable, self._account()))
 
     def _account(self) -> Iterator[str]:
         docs = self.docs
-        yield f"{self.path}: {'; '.join(self.formats)}."
+        yield f"{self.name}: {'; '.join(self.formats)}."
         yield f"  Records: {len(docs):,}. Tokens: {sum(map(len, docs)):,}."
         yield f"  The first: {_shown(docs[0])}"
         if not docs[0].ents and (first := next((doc for doc in docs if doc.ents), None)):
@@ -117,14 +121,14 @@ def _tidy(files: list[tuple[Source, Format, list[Record]]]) -> None:
 
 
 def read_data(
-    path: PathLike,
+    path: PathLike | list[Path],
     nlp: Language,
     *,
     format: str | None = None,
     columns: str | Sequence[str] | None = None,
     tag_column: int | None = None,
 ) -> Labelled:
-    """A labelled file, or a folder of them.
+    """A labelled file, or a folder or list of them.
 
     Args:
         format: One of `table.LABELLED`. By default, each file's suffix and content tell.
@@ -132,7 +136,9 @@ def read_data(
         tag_column: The column of entity tags, from 1.
     """
     files, names = [], _column_names(columns)
-    for file in labelled_files([path]):
+    paths = path if isinstance(path, list) else [path]
+    name = ", ".join(map(str, paths[:3])) + ", ..." * (len(paths) > 3)
+    for file in labelled_files(paths):
         source = Source(Shard(file), names, tag_column, vocab=nlp.vocab)
         found = labelled_format(source, format)
         assert found.labelled
@@ -147,10 +153,10 @@ def read_data(
         Counter({"empty records": len(made) - len(docs)}),
     )
     formats = (own.title + f" ({source.layout})" * bool(source.layout) for source, own, _ in files)
-    data = Labelled(Path(path), docs, list(dict.fromkeys(formats)), skipped)
+    data = Labelled(name, docs, list(dict.fromkeys(formats)), skipped)
     if not docs:
         raise WordClassesError(
-            f"{path} holds no sentences. Skipped: {data.skipped_line() or 'nothing'}."
+            f"{name} holds no sentences. Skipped: {data.skipped_line() or 'nothing'}."
         )
     return data
 

@@ -13,8 +13,9 @@ Column = Sequence[str]
 UPOS = frozenset(
     "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
 )
+CHUNKS = frozenset(("B-NP", "I-NP"))
 _ROLES = {
-    "form": r"words?|tokens?|forms?|tok|surface|(word|token)_?(form|text)",
+    "form": r"words?|tokens?|forms?|tok|surface|(word|token)_?(form|text)|wort|mot|palabra",
     "text": r"text",
     "lemma": r"lemma(s|ta)?",
     "upos": r"upos(_?tag)?",
@@ -25,8 +26,8 @@ _ROLES = {
     "deprel": r"deprel",
     "misc": r"misc",
     "ner": r"(ner?|bio|bioes|iob2?|biluo|ent|entity|entities)(_?(tags?|labels?|types?))?"
-    r"|ne_coarse_lit|named_entity",
-    "tag": r"tags?|labels?",
+    r"|ne_coarse_lit|named_?entity",
+    "tag": r"tags?|labels?|class|category|type",
     "sentence": r"(sentence|sent)s?(_?(id|no|nr|num|number|idx|index))?|sid",
     "id": r"(\w+_)?(id|index|idx|no|position)|doc|document|file|unnamed_0|",
 }
@@ -38,7 +39,7 @@ class Layout(NamedTuple):
     """Columns are counted from 0.
 
     Attributes:
-        roles: The column of "form", and of any of "ner" and CoNLL-U's other names.
+        roles: The column of "form", and of any of "ner", "type" and CoNLL-U's other names.
         keys: Those whose value changes where a sentence ends.
         counters: Those that number the tokens of each sentence.
         numbers_sentences: Whether those tell every sentence's end, so that blank rows do not.
@@ -109,11 +110,11 @@ def _tag_column(source: Source, line: int, columns: list[Column], among: list[in
     fits = [i for i in among if _is_tagged(columns[i])]
     for preferred in (
         lambda column: any(map(looks_like_tag, column)),
-        lambda column: not {"B-NP", "I-NP"} & set(column),
+        lambda column: not CHUNKS.intersection(column),
         lambda column: len(set(column)) > 1,
     ):
         fits = [i for i in fits if preferred(columns[i])] or fits
-    if len({tuple(columns[i]) for i in fits}) > 1:
+    if len({tuple(columns[i]) for i in fits}) > 1 and not source.words_only:
         numbers = " or ".join(str(i + 1) for i in fits)
         raise source.error(
             line, f"the tags could be in column {numbers}. Choose with `tag_column`."
@@ -150,8 +151,8 @@ def named_layout(source: Source, line: int, names: Sequence[str], columns: list[
     plain = ("lemma", "upos", "xpos", "feats", "head", "deprel", "misc")
     roles = {"form": words[0]} | {role: found[role][0] for role in plain if role in found}
     tags, ner = found.get("ner", []) + found.get("tag", []), _chosen_tags(source, line, len(names))
-    unnamed = [i for i in found.get(None, []) if not source.columns and _has_entities(columns[i])]
-    for among in (found.get("ner", []), tags, [] if tags else unnamed):
+    unnamed = [i for i in found.get(None, []) if not source.columns and has_entities(columns[i])]
+    for among in (found.get("ner", []), tags, unnamed):
         ner = _tag_column(source, line, columns, among) if ner is None else ner
     if ner is None and tags and ("ner" in found or "lemma" not in found):
         ner = tags[0]
@@ -161,13 +162,18 @@ def named_layout(source: Source, line: int, names: Sequence[str], columns: list[
         if i != ner and not _is_id(columns[i]):
             is_universal = {cell.upper() for cell in columns[i]} <= {*UPOS, *BLANKS}
             roles.setdefault("upos" if is_universal else "xpos", i)
-    if len(roles) < 2 or ner == words[0]:
+    types = [i for i in tags if i != ner]
+    if ner is not None and types and set(columns[ner]) <= set("BIOLUES"):
+        roles = {role: i for role, i in roles.items() if i != types[0]} | {"type": types[0]}
+    if (len(roles) < 2 and not source.words_only) or ner == words[0]:
         raise source.error(line, f"no column has tags, lemmas or parts of speech. {_NAMING}.")
-    return _layout(columns, roles, found.get("id", []), found.get("sentence", []))
+    before = [i for i in found.get(None, []) if i < words[0] and names[i] != "_" and columns[i][0]]
+    return _layout(columns, roles, found.get("id", []) + before, found.get("sentence", []))
 
 
-def _has_entities(column: Column) -> bool:
-    return any(map(has_prefix, column)) and "B-NP" not in column
+def has_entities(column: Column) -> bool:
+    is_tagged = any(map(has_prefix, column)) or _share(column, lambda cell: cell in OUTSIDE) > 0.5
+    return is_tagged and not CHUNKS.intersection(column)
 
 
 def unnamed_layout(source: Source, line: int, columns: list[Column]) -> Layout:
@@ -180,7 +186,7 @@ def unnamed_layout(source: Source, line: int, columns: list[Column]) -> Layout:
     if len(rest) > 1:  # a sentence's name or text before its words
         ids += [i for i in rest[:-1] if _is_key(columns[i])]
         rest = [i for i in rest if i not in ids]
-    if ner is None and len(rest) == 2:
+    if ner is None and len(rest) > 1 and (len(rest) == 2 or source.words_only):
         ner = rest.pop()
     if ner is None and ids and len(rest) == 1 and ids[-1] > rest[0]:
         ner = ids.pop()  # numbers, which the reading of tags refuses

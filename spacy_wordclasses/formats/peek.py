@@ -58,7 +58,8 @@ class Peek:
         is_conll = (
             rows and re.fullmatch(r"1(-\d+)?", rows[0][0]) and re.fullmatch(r"\d+|_", rows[0][6])
         )
-        return rows if is_conll and 2 * len(rows) > len(self.lines) else []
+        is_laid_out = is_conll and ("_" in rows[0] or "\t" in self.lines[0])
+        return rows if is_laid_out and 2 * len(rows) > len(self.lines) else []
 
     def is_conllu(self) -> bool:
         declares = GLOBAL_COLUMNS.match(self.text) is not None
@@ -87,8 +88,11 @@ class Peek:
         tagged = [
             cells for cells in rows if any(tags.looks_like_tag(c) or c == "_" for c in cells[1:])
         ]
-        is_marked = re.search(r"\tO\s|\b[BI]-[A-Z]{3}", self.text) is not None
-        return width > 1 and is_marked and usual > 0.9 * len(rows) and 2 * len(tagged) > len(rows)
+        ends_outside = sum(cells[-1] == "O" for cells in rows)
+        is_marked = 2 * ends_outside > len(rows) or re.search(r"\tO\s|\sB-[A-Za-z]{2}", self.text)
+        is_named = self.suffix in (".conll", ".bio", ".iob", ".iob2", ".bmes")
+        is_even = width > 1 and usual > 0.9 * len(rows)
+        return is_even and (is_named or (bool(is_marked) and 2 * len(tagged) > len(rows)))
 
     def is_table(self) -> bool:
         """By its suffix, or by a heading over rows that all have as many cells."""
@@ -101,6 +105,6 @@ class Peek:
         return is_named and len(heading) > 1 and 2 * alike > len(self._rows)
 
     def is_markup(self) -> bool:
-        marked = sum(bool(_HTML_TAG.search(line)) for line in self.lines)
+        marked = sum(bool(_HTML_TAG.search(line)) for line in self.lines if "<" in line[:20])
         is_named = self.suffix in (".html", ".htm", ".xhtml", ".xml")
         return is_named or bool(_MARKUP_START.match(self.text)) or 4 * marked > len(self.lines) > 0

@@ -38,6 +38,7 @@ class Record:
         lines: Each token's line in the file.
         multiwords: The start, end, form and MISC of each token that stands for several words.
         is_sentence: Whether the file says that this is one sentence.
+        other_lines: Comments and the like that came with it, where there is no `original`.
         original: What the file had, so that it can be written back: JSON, lines, or a Doc.
     """
 
@@ -51,6 +52,7 @@ class Record:
     multiwords: list[tuple[int, int, str, str]] = field(default_factory=list)
     is_sentence: bool = False
     original: Any = None
+    other_lines: list[str] = field(default_factory=list)
     is_blank_line: bool = False  # of JSONL
 
     @property
@@ -70,6 +72,7 @@ class Source:
     Attributes:
         advance: Is told how many more bytes have been read.
         vocab: The Vocab for a file that holds Docs.
+        words_only: Whether it is wanted as text, so that its tags need not be understood.
         layout: Which column was taken for what, in words.
         skipped: How many of each kind of thing were left out.
     """
@@ -79,6 +82,7 @@ class Source:
     tag_column: int | None = None
     advance: Callable[[int], object] = lambda size: None
     vocab: Any = None
+    words_only: bool = False
     layout: str = ""
     skipped: Counter[str] = field(default_factory=Counter)
 

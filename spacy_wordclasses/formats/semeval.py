@@ -1,10 +1,10 @@
 """SemEval-2010 Task 8: a sentence with two marked entities, and then their relation."""
 
 import re
-from collections.abc import Iterator
 
 from spacy_wordclasses.formats.records import Entity, Link, Record, Source
 
+NO_LABEL = "NOMINAL"  # for its entities, which have no label of their own
 SEMEVAL_SENTENCE = re.compile(r"""\s*"?\d+"?[\s,;]+(.*<e[12]>.*?)[\s,;]*""", re.IGNORECASE)
 _MARKER = re.compile(r"<(/?)e([12])>", re.IGNORECASE)
 _LABEL = re.compile(r"([^\s(),]+)\s*\(\s*e([12])\s*[,;]\s*e([12])\s*\)", re.IGNORECASE)
@@ -26,7 +26,7 @@ def _marked_entities(marked: str) -> tuple[str, list[Entity]]:
     if len(edges) != 4 or len(markers) != 4:
         raise ValueError("the sentence needs <e1>, </e1>, <e2> and </e2>, once each.")
     return _MARKER.sub("", marked), [
-        Entity(edges[e, False], edges[e, True], "NOMINAL") for e in "12"
+        Entity(edges[e, False], edges[e, True], NO_LABEL) for e in "12"
     ]
 
 
@@ -41,10 +41,13 @@ def _marked_relation(line: str) -> list[Link]:
     return [Link(int(found[2]) - 1, int(found[3]) - 1, found[1])]
 
 
-def read_semeval(source: Source) -> Iterator[Record]:
+def read_semeval(source: Source) -> list[Record]:
+    records: list[Record] = []
     lines = ((number, line) for number, line in source.lines() if line.strip(' \t",;'))
     for number, line in lines:
         if line.lstrip(' \t"').lower().startswith("comment"):
+            if records:
+                records[-1].other_lines.append(line)
             continue
         if not (found := SEMEVAL_SENTENCE.fullmatch(line)):
             raise source.error(
@@ -58,4 +61,15 @@ def read_semeval(source: Source) -> Iterator[Record]:
             relations = _marked_relation(label)
         except ValueError as error:
             raise source.error(at, str(error)) from error
-        yield Record(number, text, entities, relations, is_sentence=True)
+        name = line[: found.start(1)].strip(' \t",;')
+        records.append(
+            Record(
+                number,
+                text,
+                entities,
+                relations,
+                is_sentence=True,
+                other_lines=[f"# sent_id = {name}"],
+            )
+        )
+    return records

@@ -92,11 +92,11 @@ FORMATS = {
     "workbook": _refused("a spreadsheet", _signed(_ZIP, ".xlsx", ".ods"), _AS_CSV),
     "office": _refused("an Office document", _signed(b"\xd0\xcf\x11\xe0"), _AS_CSV),
     "zip": _refused("a zip archive or a document", _signed(_ZIP), "Unpack it, or save its text."),
-    "parquet": _refused("a Parquet file", _signed(b"PAR1"), "Save it as JSONL."),
+    "parquet": _refused("a Parquet file", _signed(b"PAR1\x15"), "Save it as JSONL."),
     "spacy": Format(".spacy", lambda peek: peek.suffix == ".spacy", _read_docbin, _read_docbin),
     "spacy-json": _refused(
         "spaCy 2's training JSON",
-        lambda peek: peek.has_item(lambda fields: "paragraphs" in fields and "text" not in fields),
+        lambda peek: peek.has_item(lambda fields: "'sentences'" in str(fields.get("paragraphs"))),
         "Run `spacy convert` on it first.",
     ),
     "label-studio": _export("Label Studio", exports.is_label_studio, exports.parse_label_studio),
@@ -104,7 +104,12 @@ FORMATS = {
     "prodigy": _export("Prodigy", exports.is_prodigy, exports.parse_prodigy),
     "doccano": _export("doccano", exports.is_doccano, exports.parse_spans),
     "jsonl": _export("JSON with entities", exports.has_spans, exports.parse_spans, ours=True),
-    "texts": Format("JSON with no annotation that is known", Peek.is_json, None, read_texts),
+    "texts": Format(
+        "JSON with no annotation that is known",
+        lambda peek: peek.is_json() and (peek.items or not peek.path.is_file()),
+        None,
+        read_texts,
+    ),
     "brat": Format(
         "brat", lambda peek: peek.suffix == ".ann", read_brat, None, True, False, "Give its .txt."
     ),

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from spacy_wordclasses.formats.records import Entity, Record, Source
 
 OUTSIDE, BLANKS = ("O", "o"), ("_", "-", "")
-_PREFIXED = re.compile(r"([BIMLEUS])[-_](.+)", re.IGNORECASE)
-_SUFFIXED = re.compile(r"(?:(.+)-)?([BIMLEUS])")  # "PER-B", or with one type a bare "B"
+_PREFIXED = re.compile(r"([BIMLEUS])(?:[-_]|[.:](?=(?-i:[A-Z]{3})))(.+)", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(?:(.+)[-_])?([BIMLEUS])")  # "PER-B", or with one type a bare "B"
 _LEAST_BLANK_SHARE = 0.1  # among bare labels, a rarer "-" is a part of speech
 
 
@@ -34,7 +34,8 @@ def fault_of(tag: str) -> str | None:
     """Why the text cannot be a tag, if it cannot."""
     if re.fullmatch(r"-?\d+(\.0)?", tag):
         return "is a number, and tags need names, such as O and B-PER"
-    if sum(map(looks_like_tag, re.split(r"""[\s,'"\[\]]+""", tag))) > 1:
+    parts = re.split(r"""[\s,'"\[\]]+""", tag)
+    if sum(map(looks_like_tag, parts)) > 1 or (len(parts) > 1 and "O" in parts):
         return "is several tags: put each token on a line of its own, with one tag"
     if re.search(r"[=*|\[\]]|^\(|-$", tag) or not re.search(r"[^\W_]", tag):
         return "is not O, _, a label, or a label after B-, I- and the like"

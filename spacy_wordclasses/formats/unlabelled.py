@@ -56,6 +56,7 @@ def item_blocks(items: Iterable[tuple[int, Any]], source: str) -> Iterator[Block
 def plain_records(source: Source) -> Iterable[Record]:
     read = plain_format(source.path).plain
     assert read
+    source.words_only = True
     return read(source)
 
 

@@ -5,10 +5,11 @@ Whatever a record's file had is kept.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from spacy_wordclasses.formats.conllu import COLUMNS, GLOBAL_COLUMNS, Lines, split_row
 from spacy_wordclasses.formats.multiwords import MULTIWORDS
@@ -22,11 +23,15 @@ class Additions(NamedTuple):
         kind: What made them.
         tokens: For each token of the Doc, its fields in JSON.
         misc: For each token of the Doc, its items in CoNLL-U's MISC.
+        fields: For the record as a whole, in JSON.
+        analysed: A pipeline's Doc with the same tokens, whose analyses fill CoNLL-U's columns.
     """
 
     kind: str
     tokens: list[dict[str, Any]]
     misc: list[dict[str, str]]
+    fields: Mapping[str, Any] = MappingProxyType({})
+    analysed: Doc | None = None
 
 
 def as_json_line(item: Any) -> str:
@@ -63,7 +68,8 @@ def _fields(record: Record) -> dict[str, Any]:
         return original
     fields = {"entities": record.entities, "relations": record.relations}
     known = {name: own for name, own in fields.items() if own is not None and not record.words}
-    return {name: [item[:3] for item in own] for name, own in known.items()}
+    found: dict[str, Any] = {name: [item[:3] for item in own] for name, own in known.items()}
+    return found | ({"other_lines": record.other_lines} if record.other_lines else {})
 
 
 def _cells(record: Record, doc: Doc) -> list[dict[str, str]]:
@@ -74,24 +80,43 @@ def _cells(record: Record, doc: Doc) -> list[dict[str, str]]:
             {n: own[i] for n, own in columns.items() if own[i] not in ("", "_")}
             for i in range(len(doc))
         ]
-    numbers = {token.i: str(n) for n, token in enumerate((t for t in doc if not t.is_space), 1)}
+    return analyses(doc[:])
+
+
+def analyses(sentence: Span) -> list[dict[str, str]]:
+    """Each token's values for CoNLL-U's columns, and its entity tag as "ner"."""
+    numbers = {
+        token.i: str(n) for n, token in enumerate((t for t in sentence if not t.is_space), 1)
+    }
     found = []
-    for token in doc:
+    for token in sentence:
         cells = {"lemma": token.lemma_, "upos": token.pos_, "xpos": token.tag_}
         cells |= {
             "feats": str(token.morph),
             "ner": f"{token.ent_iob_}-{token.ent_type_}".strip("-"),
         }
         if token.dep:
-            is_root = token.head == token
-            cells["head"] = "0" if is_root else numbers.get(token.head.i, "")
+            is_root = token.head == token or token.head.i not in numbers
+            cells["head"] = "0" if is_root else numbers[token.head.i]
             cells["deprel"] = "root" if is_root else token.dep_
         found.append({name: cell for name, cell in cells.items() if cell})
     return found
 
 
+def _merged(cells: dict[str, str], ours: dict[str, str], given: Collection[str]) -> dict[str, str]:
+    """A token's cells with a pipeline's analysis, which goes in MISC where the file has its own."""
+    items = {"NER": ours.pop("ner")} if "ner" in ours else {}
+    for name in (name for name in list(ours) if name in given):
+        items[f"Predicted{name.title()}"] = ours.pop(name).replace("|", ",").replace("=", ":")
+    return cells | ours | {"misc": _with_items(cells.get("misc", ""), items, "predicted")}
+
+
+def _beside(cells: dict[str, str], ours: dict[str, Any]) -> dict[str, str]:
+    return {f"given_{name}" if name in ours else name: cell for name, cell in cells.items()}
+
+
 def jsonl(record: Record, doc: Doc, added: Additions, is_first: bool) -> str:
-    """Our tokens go under "wordclasses" if the record has "tokens" of its own."""
+    """What we add goes under "wordclasses" if the record has a field of the same name."""
     if record.is_blank_line:
         return "\n"
     (text, starts), fields = _as_written(doc), _fields(record)
@@ -101,7 +126,7 @@ def jsonl(record: Record, doc: Doc, added: Additions, is_first: bool) -> str:
             starts.append(text.index(token.text, at))
             at = starts[-1] + len(token)
     tokens = [
-        {"text": token.text, "start": start, **cells, **own}
+        {"text": token.text, "start": start, **_beside(cells, own), **own}
         for token, start, cells, own in zip(
             doc, starts, _cells(record, doc), added.tokens, strict=True
         )
@@ -111,9 +136,10 @@ def jsonl(record: Record, doc: Doc, added: Additions, is_first: bool) -> str:
     if "text" not in map(str.lower, fields):
         item["text"] = text
     item |= fields
-    if "tokens" in fields:
-        return as_json_line(item | {"wordclasses": tokens})
-    return as_json_line(item | {"wordclasses": added.kind, "tokens": tokens})
+    ours = {**added.fields, "tokens": tokens}
+    if ours.keys() & fields.keys():
+        return as_json_line(item | {"wordclasses": ours if added.fields else tokens})
+    return as_json_line(item | {"wordclasses": added.kind} | ours)
 
 
 def _with_items(misc: str, items: dict[str, str], kind: str) -> str:
@@ -130,17 +156,21 @@ def _with_items(misc: str, items: dict[str, str], kind: str) -> str:
 def _own_lines(record: Record, added: Additions) -> Iterator[str]:
     """The file's lines, with more in MISC. A file without that column gets one."""
     names, texts = record.original
-    place = names.index("misc") if "misc" in names else len(names)
-    items = dict(zip(record.lines, added.misc, strict=True))
+    given = {name for name in COLUMNS if name not in names or any(record.column(name))}
+    found = analyses(added.analysed[:]) if added.analysed else [{} for _ in record.lines]
+    ours = dict(zip(record.lines, zip(added.misc, found, strict=True), strict=True))
     for number, text in texts.items():
         if GLOBAL_COLUMNS.match(text):
             yield text.rstrip() + " MISC" * ("misc" not in names)
-        elif number not in items and text.lstrip().startswith("#"):
+        elif number not in ours and text.lstrip().startswith("#"):
             yield text
         else:
-            cells = [*split_row(text.lstrip())[: len(names)], "_"][: max(len(names), place + 1)]
-            cells[place] = _with_items(cells[place], items.get(number, {}), added.kind)
-            yield "\t".join(cells)
+            items, analysis = ours.get(number, ({}, {}))
+            cells = _merged(
+                dict(zip(names, split_row(text.lstrip()), strict=False)), analysis, given
+            )
+            cells["misc"] = _with_items(cells["misc"], items, added.kind)
+            yield "\t".join(cells.values())
 
 
 def _in_one_line(value: Any) -> str:
@@ -148,22 +178,46 @@ def _in_one_line(value: Any) -> str:
 
 
 def _new_lines(record: Record, doc: Doc, added: Additions) -> Iterator[str]:
-    fields = {"text": _as_written(doc)[0]} | {
-        k: v for k, v in _fields(record).items() if k != "text"
-    }
+    is_raw = added.analysed is not None and record.words is None  # it may be several sentences
+    fields = {k: v for k, v in _fields(record).items() if k != "text"}
+    if "relations" in added.fields:
+        fields["predicted_relations"] = added.fields["relations"]
+    if not is_raw:
+        fields["text"] = _as_written(doc)[0]
     yield from (f"# {_in_one_line(k)} = {_in_one_line(v)}".rstrip() for k, v in fields.items())
+    cells = _cells(record, doc)
+    given = {name for own in cells for name in own}
+    for number, sentence in enumerate(_sentences(added.analysed) if is_raw else [doc[:]]):
+        if is_raw:
+            yield from [""] * bool(number) + [f"# text = {_in_one_line(sentence.text)}"]
+        if added.analysed:
+            found = zip(
+                sentence, analyses(added.analysed[sentence.start : sentence.end]), strict=True
+            )
+            for token, analysis in found:
+                cells[token.i] = _merged(cells[token.i], analysis, given)
+        yield from _token_lines(sentence, cells, added)
+
+
+def _sentences(doc: Any) -> list[Span]:
+    sentences = doc.sents if doc.has_annotation("SENT_START") else [doc[:]]
+    return [sentence for sentence in sentences if sentence.text.strip()]
+
+
+def _token_lines(sentence: Span, every: list[dict[str, str]], added: Additions) -> Iterator[str]:
+    doc = sentence.doc
     multiwords = {span.start: span for span in doc.spans.get(MULTIWORDS, ())}
-    words = [pair for pair in zip(doc, _cells(record, doc), strict=True) if not pair[0].is_space]
-    for number, (token, cells) in enumerate(words, 1):
+    for number, token in enumerate((token for token in sentence if not token.is_space), 1):
         if span := multiwords.get(token.i):
             yield "\t".join([f"{number}-{number + len(span) - 1}", span.label_, *"_" * 8])
+        cells = every[token.i]
         others = {name: cells.pop(name) for name in list(cells) if name not in COLUMNS}
         items = {_misc_key(name): cell.replace("|", "¦") for name, cell in others.items()}
         is_joined = not token.whitespace_ and token.i + 1 < len(doc) and not token.nbor().is_space
-        if is_joined and "misc" not in cells:
+        if is_joined and "SpaceAfter" not in cells.get("misc", ""):
             items["SpaceAfter"] = "No"
-        cells["misc"] = _with_items(cells.get("misc", ""), items | added.misc[token.i], added.kind)
-        cells |= {"id": str(number), "form": token.text}
+        misc = _with_items(cells.get("misc", ""), items | added.misc[token.i], "given")
+        cells |= {"id": str(number), "form": token.text, "misc": misc}
         yield "\t".join(_in_one_line(cells.get(name, "_")) or "_" for name in COLUMNS)
 
 
@@ -179,7 +233,7 @@ def conllu(record: Record, doc: Doc, added: Additions, is_first: bool) -> str:
     lines = list(_own_lines(record, added) if is_own else _new_lines(record, doc, added))
     is_empty = all(token.is_space for token in doc) and not is_own
     lines = [f"# empty record:{line[1:]}" for line in lines] if is_empty else [*lines, ""]
-    if is_first:
+    if is_first and lines:
         lines.insert(bool(GLOBAL_COLUMNS.match(lines[0])), f"# wordclasses = {added.kind}")
     return "".join(f"{line}\n" for line in lines)
 

@@ -72,10 +72,12 @@ class OnlineModel(ABC, Generic[Trainer]):
     def network(self) -> Network:
         return self.trained().network
 
-    def choose_features(self, keys: Iterable[np.ndarray], *, prune: bool) -> None:
-        """Begin with the features of the first examples."""
-        seen = KeyIndex()
-        self.index = frequent_features(seen, map(seen.add, keys), self.min_count if prune else 1)
+    def choose_features(self, views: Iterable[Iterable[np.ndarray]], *, prune: bool) -> None:
+        """Begin with the keys of the first examples. Each view of those is counted by itself."""
+        for keys in views:
+            seen = KeyIndex()
+            frequent = frequent_features(seen, map(seen.add, keys), self.min_count if prune else 1)
+            self.index.add(frequent.keys())
 
     def add_features(self, keys: Iterable[np.ndarray]) -> None:
         trainer = self.trainer()

@@ -51,6 +51,44 @@ def make_brown_annotator(
 
 
 @Language.factory(
+    "wordclass_senter",
+    default_config={
+        "classes": None,
+        "features": None,
+        "learner": "network",
+        "width": 16,
+        "dropout": 0.3,
+        "restore_case": True,
+        "scorer": {"@scorers": "spacy_wordclasses.sentences_scorer.v1"},
+    },
+    assigns=["token.is_sent_start", "doc.sents"],
+    default_score_weights={"sents_f": 1.0, "sents_p": 0.0, "sents_r": 0.0},
+)
+def make_senter(
+    nlp: Language,
+    name: str,
+    classes: list[str] | None,
+    features: list[str] | None,
+    learner: str,
+    width: int,
+    dropout: float,
+    restore_case: bool,
+    scorer: Scorer,
+) -> Any:
+    from spacy_wordclasses.tasks.sentences.component import SentenceSplitter
+
+    cfg = {
+        "classes": classes,
+        "features": features,
+        "learner": learner,
+        "width": width,
+        "dropout": dropout,
+        "restore_case": restore_case,
+    }
+    return SentenceSplitter(nlp, name, scorer, cfg)
+
+
+@Language.factory(
     "wordclass_ner",
     default_config={
         "classes": None,
@@ -59,6 +97,7 @@ def make_brown_annotator(
         "width": 96,
         "dropout": 0.3,
         "threshold": 0.25,
+        "restore_case": True,
         "scorer": {"@scorers": "spacy_wordclasses.ner_scorer.v1"},
     },
     assigns=["doc.ents", "token.ent_iob", "token.ent_type", "span._.ner_confidence"],
@@ -73,6 +112,7 @@ def make_ner(
     width: int,
     dropout: float,
     threshold: float,
+    restore_case: bool,
     scorer: Scorer,
 ) -> Any:
     from spacy_wordclasses.tasks.ner.component import EntityRecognizer
@@ -84,6 +124,7 @@ def make_ner(
         "width": width,
         "dropout": dropout,
         "threshold": threshold,
+        "restore_case": restore_case,
     }
     return EntityRecognizer(nlp, name, scorer, cfg)
 
@@ -99,6 +140,7 @@ def make_ner(
         "dropout": 0.3,
         "beam": 3,
         "overwrite": False,
+        "restore_case": True,
         "scorer": {"@scorers": "spacy_wordclasses.morphology_scorer.v1"},
     },
     assigns=["token.pos", "token.tag", "token.morph", "token.lemma", "token._.morph_confidence"],
@@ -123,6 +165,7 @@ def make_morphologizer(
     dropout: float,
     beam: int,
     overwrite: bool,
+    restore_case: bool,
     scorer: Scorer,
 ) -> Any:
     from spacy_wordclasses.tasks.morphology.component import Morphologizer
@@ -136,6 +179,7 @@ def make_morphologizer(
         "dropout": dropout,
         "beam": beam,
         "overwrite": overwrite,
+        "restore_case": restore_case,
     }
     return Morphologizer(nlp, name, scorer, cfg)
 
@@ -150,6 +194,7 @@ def make_morphologizer(
         "width": 128,
         "dropout": 0.5,
         "threshold": None,
+        "restore_case": True,
         "scorer": {"@scorers": "spacy_wordclasses.relations_scorer.v1"},
     },
     requires=["doc.ents"],
@@ -160,6 +205,7 @@ def make_morphologizer(
         "rel_micro_r": 0.0,
         "rel_micro_f": None,
         "rel_per_type": None,
+        "rel_out_of_reach": None,
     },
 )
 def make_relations(
@@ -172,6 +218,7 @@ def make_relations(
     width: int,
     dropout: float,
     threshold: float | None,
+    restore_case: bool,
     scorer: Scorer,
 ) -> Any:
     from spacy_wordclasses.tasks.relations.component import RelationClassifier
@@ -184,6 +231,7 @@ def make_relations(
         "width": width,
         "dropout": dropout,
         "threshold": threshold,
+        "restore_case": restore_case,
     }
     return RelationClassifier(nlp, name, scorer, cfg)
 
@@ -201,6 +249,7 @@ def make_relations(
         "sets": "pairs",
         "train_sets": "all",
         "margin": 0.9,
+        "restore_case": True,
         "scorer": {"@scorers": "spacy_wordclasses.prediction_scorer.v1"},
     },
     assigns=["token._.predicted_words", "doc.spans"],
@@ -219,6 +268,7 @@ def make_word_predictor(
     sets: str | list[list[str]],
     train_sets: str | list[list[str]] | None,
     margin: float,
+    restore_case: bool,
     scorer: Scorer,
 ) -> Any:
     from spacy_wordclasses.tasks.prediction.component import WordPredictor
@@ -234,8 +284,16 @@ def make_word_predictor(
         "sets": sets,
         "train_sets": train_sets,
         "margin": margin,
+        "restore_case": restore_case,
     }
     return WordPredictor(nlp, name, scorer, cfg)
+
+
+@registry.scorers("spacy_wordclasses.sentences_scorer.v1")
+def make_sentences_scorer() -> Any:
+    from spacy_wordclasses.tasks.sentences.task import score_sentences
+
+    return score_sentences
 
 
 @registry.scorers("spacy_wordclasses.ner_scorer.v1")

@@ -11,7 +11,7 @@ MAX_CLASSES = 10_000
 MAX_WORDS = 100_000_000
 MAX_TOKEN_BYTES = 100_000
 MAX_LABELS = 5_000
-MAX_SENTENCE_ENTITIES = 200
+MAX_ENTITIES_BETWEEN, MAX_TOKENS_BETWEEN = 20, 150  # the two entities of a relation
 MAX_MODEL_BYTES = 4 * 10**9
 MAX_INFLATION = 200  # how many times its own size a saved file may unpack to, past 64 MB
 

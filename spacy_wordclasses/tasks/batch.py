@@ -62,7 +62,7 @@ class BatchComponent(TaskComponent):
         return sum(model.learn([pair.key for pair in pairs]) for model in self.model.values())
 
     def _store(self, pairs: list[Pair]) -> None:
-        batch = Batch.of(pairs, guess_sentences=not self.task.hides_focus)
+        batch = Batch.of(pairs, self._tokens_of)
         found = {}
         for setting, model in self.model.items():
             scopes, labels, docs = self._cases(batch, setting)

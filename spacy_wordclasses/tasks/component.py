@@ -14,6 +14,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_wordclasses.annotation.annotator import Annotator, annotators_of
+from spacy_wordclasses.features import casing
 from spacy_wordclasses.features.batches import token_batches
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.scope import Scope
@@ -39,6 +40,7 @@ from spacy_wordclasses.tasks.settings import Adjustable, overrides
 Component = TypeVar("Component", bound="TaskComponent")
 
 _PIPE_TOKENS = 7500  # the fastest for prediction
+_CASE_SAMPLE, _MOST_CASELESS = 2000, 0.95  # documents, and a share of their tokens
 
 
 class TaskComponent(Pipe, ABC):
@@ -53,6 +55,7 @@ class TaskComponent(Pipe, ABC):
     learners: ClassVar[Mapping[str, Any]]
     adjustable: ClassVar[tuple[str, ...]] = ()  # the settings that need no new training
     needs_tokenizer: ClassVar[bool] = False  # its pipeline's, in training
+    at_stops: ClassVar[bool] = True  # whether full stops end sentences that nothing else marks
     is_trainable = True
 
     def __init__(
@@ -73,7 +76,7 @@ class TaskComponent(Pipe, ABC):
         self.extractors: dict[str, Extractor] = {}
         self._classes = HeldClasses({})
         self._rng = np.random.default_rng(0)
-        self._has_learnt = False
+        self._has_learnt, self._casing = False, casing.AS_WRITTEN
         self.register_extensions()
 
     @staticmethod
@@ -140,12 +143,28 @@ class TaskComponent(Pipe, ABC):
         named = {prefix for key in given for prefix in extractors[key].prefixes}
         optional = {p for key, e in extractors.items() if key not in given for p in e.prefixes}
         wanted = self.cfg["classes"] if named or optional else []
+        if wanted is None and not self.task.needs_classes:
+            wanted = named | optional.intersection(annotators)
         prefixes = choose_prefixes(self.name, wanted, named, optional, annotators)
         self._classes = HeldClasses({prefix: annotators[prefix] for prefix in sorted(prefixes)})
         self.extractors = {
             key: extractor.where(lambda template: template.prefixes <= prefixes)
             for key, extractor in extractors.items()
         }
+
+    def _tokens_of(self, docs: list[Doc]) -> Tokens:
+        """Where the focus is hidden, sentences are not guessed, since a guess would look at it."""
+        tokens = Tokens(docs, guess_sentences=not self.task.hides_focus, at_stops=self.at_stops)
+        tokens.restored = casing.restored_tokens(tokens, self._casing)
+        return tokens
+
+    def _choose_casing(self, examples: list[Example]) -> None:
+        """Data that has no telling capitals cannot teach what they tell."""
+        sample = Tokens([example.reference for example in examples[:_CASE_SAMPLE]])
+        is_caseless = casing.caseless(sample).sum() > _MOST_CASELESS * len(sample)
+        if self.cfg["restore_case"]:
+            is_always = is_caseless or self.task.hides_focus
+            self._casing = casing.ALWAYS if is_always else casing.WHERE_CASELESS
 
     def _scope(
         self, extractor: Extractor, tokens: Tokens, focus: np.ndarray | None = None
@@ -157,7 +176,7 @@ class TaskComponent(Pipe, ABC):
 
     def _pairs(self, examples: Iterable[Example]) -> list[Pair]:
         examples = list(examples)
-        if examples and (self._reads() - self.task.given or self.needs_tokenizer):
+        if examples and (self._reads() or self.needs_tokenizer):
             self._find_pipeline(examples[0].reference.vocab)
         return list(map(InputMaker(self.task, self._reads(), self._earlier()).pair, examples))
 
@@ -185,6 +204,7 @@ class TaskComponent(Pipe, ABC):
         self._rng = np.random.default_rng(np.random.randint(2**31))  # as seeded by spaCy
         try:
             self._choose_templates(annotators)
+            self._choose_casing(examples)
             for template in (t for e in self.extractors.values() for t in e.templates):
                 for attribute in sorted(template.attributes & self.task.answers):
                     check_not_the_answer(
@@ -299,6 +319,7 @@ class TaskComponent(Pipe, ABC):
                 "fingerprints": {prefix: model.fingerprint for prefix, model in classes.items()},
                 "learner": self.cfg["learner"],
                 "has_learnt": self._has_learnt,
+                "casing": self._casing,
             }
             self._to_archive(archive)
         return Files.of(archive, {} if "classes" in exclude else classes)
@@ -327,6 +348,7 @@ class TaskComponent(Pipe, ABC):
                 self._classes = classes or self._restored_classes(files, meta, exclude)
                 self.extractors = self._extractors(meta["templates"])
                 self._has_learnt = meta.get("has_learnt", True)
+                self._casing = meta.get("casing", casing.AS_WRITTEN)
                 self._from_archive(archive)
         for key in changed.keys() & self.adjustable:
             setattr(self, key, changed.pop(key))

@@ -16,7 +16,10 @@ from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.tasks.description import Task
 
 _COLUMNS = {"DEP": ["DEP", "HEAD"], "ENT_TYPE": ["ENT_IOB", "ENT_TYPE"]}
-_ASSIGNED_AS = {"ENT_TYPE": ("token.ent_type", "doc.ents")}
+_ASSIGNED_AS = {
+    "ENT_TYPE": ("token.ent_type", "doc.ents"),
+    "SENT_START": ("token.is_sent_start", "doc.sents"),
+}
 _CONTENT: list[Any] = ["ORTH", "ENT_IOB", "ENT_TYPE", "HEAD", "DEP", "TAG", "POS", "MORPH", "LEMMA"]
 _BEGIN, _INSIDE = 3, 1
 
@@ -48,11 +51,11 @@ class Batch(NamedTuple):
     gold: Tokens
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair], *, guess_sentences: bool = True) -> "Batch":
-        gold = Tokens([pair.gold for pair in pairs], guess_sentences=guess_sentences)
+    def of(cls, pairs: Sequence[Pair], tokens_of: Callable[[list[Doc]], Tokens]) -> "Batch":
+        inputs = tokens_of([pair.input for pair in pairs])
         if all(pair.input is pair.gold for pair in pairs):
-            return cls(gold, gold)
-        return cls(Tokens([pair.input for pair in pairs], guess_sentences=guess_sentences), gold)
+            return cls(inputs, inputs)
+        return cls(inputs, Tokens([pair.gold for pair in pairs], guess_sentences=False))
 
 
 class Earlier(NamedTuple):
@@ -78,6 +81,14 @@ def bare(doc: Doc) -> Doc:
     """The same tokens, with no annotation."""
     words, spaces = [token.text for token in doc], doc.to_array("SPACY").tolist()
     return Doc(doc.vocab, words=words, spaces=spaces)
+
+
+def without_sentences(doc: Doc) -> Doc:
+    """The Doc, or a copy that has no boundaries. Those of a parse stay."""
+    if not _has(doc, "SENT_START") or _has(doc, "DEP"):
+        return doc
+    starts: Any = (np.arange(len(doc)) == 0).astype(np.uint64)
+    return doc.copy().from_array(["SENT_START"], starts)
 
 
 def carry_over(source: Doc, target: Doc, places: np.ndarray, attributes: Collection[str]) -> Doc:
@@ -118,21 +129,26 @@ class InputMaker:
 
     def __init__(self, task: Task, reads: set[str], earlier: Sequence[Earlier]) -> None:
         self._takes_gold, self._earlier = task.takes_gold, earlier
-        self._reads = reads - task.given
+        self._own_sentences = task.uses_own_sentences
+        self._reads = reads - task.given | ({"SENT_START"} if task.uses_own_sentences else set())
         sets = Earlier.declares if task.takes_gold else Earlier.may_set
         self._expected = {a for a in self._reads if any(sets(part, a) for part in earlier)}
+        givers = [
+            i for i, part in enumerate(earlier, 1) if any(sets(part, a) for a in self._expected)
+        ]
+        self._needed = max(givers, default=0)  # how many of them must be run
 
     def pair(self, example: Example) -> Pair:
         predicted, gold = example.predicted, example.reference
         if not all(_has(predicted, attribute) for attribute in self._expected):
             predicted = predicted.copy()
-            for part in self._earlier:
+            for part in self._earlier[: self._needed]:
                 predicted = part.run(predicted)
         carried = {attribute for attribute in self._reads if _has(predicted, attribute)}
         if not _has(gold, "SENT_START") and _has(predicted, "SENT_START"):
             carried.add("SENT_START")
         if not len(gold) or (not carried and (self._takes_gold or not self._reads)):
-            return Pair(gold, gold)
+            return Pair(without_sentences(gold) if self._own_sentences else gold, gold)
         same_tokens = np.array_equal(predicted.to_array("ORTH"), gold.to_array("ORTH"))
         everyone = np.arange(len(gold))
         if self._takes_gold:

@@ -2,11 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
 from spacy.training import Example
 
+from spacy_wordclasses.features import casing
 from spacy_wordclasses.features.batches import token_batches, token_scopes
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.scope import Scope
@@ -20,6 +22,7 @@ from spacy_wordclasses.tasks.inputs import Batch, InputMaker, Pair
 # of patience. So each is gone through several times.
 _FEW_DOCS, _FEW_TOKENS, _MOST_REPEATS = 100, 2000, 10
 _PRUNED_FROM = 21  # documents
+_CASELESS_SHARE = 0.25  # of the sentences in each epoch
 
 
 class OnlineComponent(TaskComponent):
@@ -46,7 +49,8 @@ class OnlineComponent(TaskComponent):
         pairs = self._note(list(map(InputMaker(self.task, set(), []).pair, examples)))
         batches = self._batches(self._with_variants(pairs))
         self._add_labels(batches, labels)
-        self.model.choose_features(self._own_keys(batches), prune=len(pairs) >= _PRUNED_FROM)
+        views = (self._own_keys(view) for view in self._in_each_case(batches))
+        self.model.choose_features(views, prune=len(pairs) >= _PRUNED_FROM)
 
     def _note(self, pairs: list[Pair]) -> list[Pair]:
         self._seen.update(pair.key for pair in pairs)
@@ -59,25 +63,43 @@ class OnlineComponent(TaskComponent):
         if new := self._note([pair for pair in pairs if pair.key not in self._seen]):
             batches = self._batches(self._with_variants(new))
             self._add_labels(batches, None)
-            self.model.add_features(self._own_keys(batches))
+            for view in self._in_each_case(batches):
+                self.model.add_features(self._own_keys(view))
         if (extractor := self.extractors["features"].over_annotation).templates:
             batches = self._batches(self._with_variants(pairs))
-            self.model.add_features(self._keys(extractor, batches))
+            for view in self._in_each_case(batches):
+                self.model.add_features(self._keys(extractor, view))
         few = self._tokens < _FEW_TOKENS
         repeats = np.clip(_FEW_DOCS // self._docs, 1, _MOST_REPEATS) if few else 1
         loss = 0.0
         for _ in range(repeats):
-            chosen = token_batches(filter(len, map(self._variant, pairs)))
-            loss += sum(self._learn_batch(b) for b in map(Batch.of, chosen) if len(b.gold))
+            for chosen in token_batches(self._variants(pairs)):
+                batch = Batch.of(chosen, self._tokens_of)
+                if len(batch.gold):
+                    loss += self._learn_batch(self._partly_caseless(batch, _CASELESS_SHARE))
         return loss / repeats
 
     def _step_tokens(self, usual: int) -> int:
         """How many tokens to learn from at once. A little data still gives several steps."""
         return min(usual, self._tokens // 8 + 1)
 
-    @staticmethod
-    def _batches(pairs: list[Pair]) -> list[Batch]:
-        return list(map(Batch.of, token_batches(pairs)))
+    def _batches(self, pairs: list[Pair]) -> list[Batch]:
+        return [Batch.of(some, self._tokens_of) for some in token_batches(pairs)]
+
+    def _partly_caseless(self, batch: Batch, share: float) -> Batch:
+        """The batch, with a share of its sentences read as if they had lost their letter case."""
+        if self._casing != casing.WHERE_CASELESS:
+            return batch
+        tokens = copy(batch.input)
+        chosen = self._rng.random(len(tokens.sentence_offsets)) < share
+        lost = chosen[tokens.sentence_numbers] & casing.has_letter_case(tokens)
+        tokens.restored = lost | tokens.restored
+        return batch._replace(input=tokens)
+
+    def _in_each_case(self, batches: list[Batch]) -> Iterator[list[Batch]]:
+        yield batches
+        if self._casing == casing.WHERE_CASELESS:
+            yield [self._partly_caseless(batch, 1) for batch in batches]
 
     def _keys(self, extractor: Extractor, batches: list[Batch]) -> Iterator[np.ndarray]:
         for batch in batches:
@@ -92,12 +114,12 @@ class OnlineComponent(TaskComponent):
         return self.extractors["features"].rows(scope, self.model.index, spare=spare)
 
     def _with_variants(self, pairs: list[Pair]) -> list[Pair]:
-        """The pairs, and every other form that `_variant` may give them."""
+        """The pairs, and every other form that `_variants` may give them."""
         return pairs
 
-    def _variant(self, pair: Pair) -> Pair:
-        """The form in which to learn from the pair this time."""
-        return pair
+    def _variants(self, pairs: list[Pair]) -> list[Pair]:
+        """The form in which to learn from the pairs this time."""
+        return pairs
 
     def _to_archive(self, archive: Archive) -> None:
         self.model.to_archive(archive)

@@ -1,23 +1,34 @@
-"""The commands that project.yml runs. Each imports its step late, so an idle one is quick."""
+"""The commands that project.yml runs. Each imports its step late, so that it starts quickly."""
 
+import re
+import sys
 from pathlib import Path
 
 import typer
 
+from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import run_reporting
-from spacy_wordclasses.workflow.layout import read_json, settings_file
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+_VARIABLES = {"lang": "--vars.lang", "k": "--vars.lda_k, brown_k or topical_k"}
 
 
-def _has_data(task: str, output: Path) -> bool:
-    return settings_file(output, task).exists()
+def _check_version(version: str) -> None:
+    """weasel reads a value as JSON if it can, so 1.10 arrives as 1.1."""
+    if re.fullmatch(r"\d+\.\d*[1-9]", version):
+        raise WordClassesError(
+            f"The version came as the number {version}, which is also how {version}0 would come."
+            f" Give all three parts, as in --vars.version {version}.0 or {version}0.0."
+        )
+    if not re.fullmatch(r"\d+(\.\d+)*([.+-]?[a-z]+\d*)*", version):
+        raise WordClassesError(f"{version!r} is not a version such as 1.2.0.")
 
 
 @app.command()
-def convert(data: Path, output: Path, lang: str) -> None:
+def convert(data: Path, output: Path, lang: str, version: str) -> None:
     from spacy_wordclasses.workflow import conversion
 
+    _check_version(version)
     conversion.convert(data, output, lang)
 
 
@@ -36,57 +47,44 @@ def induce(kind: str, output: Path, k: int) -> None:
 
 
 @app.command()
-def train(task: str, output: Path, configs: Path, baseline: bool) -> None:
-    if _has_data(task, output):
-        from spacy_wordclasses.workflow import training
+def build(task: str, output: Path, configs: Path, baseline: bool, name: str, version: str) -> None:
+    from spacy_wordclasses.workflow import building
 
-        training.train(task, output, configs, baseline)
-
-
-@app.command()
-def evaluate(task: str, output: Path) -> None:
-    if _has_data(task, output):
-        from spacy_wordclasses.workflow import evaluation
-
-        evaluation.evaluate(task, output)
-
-
-@app.command()
-def package(task: str, output: Path, name: str, version: str) -> None:
-    if _has_data(task, output):
-        from spacy_wordclasses.workflow import packaging
-
-        packaging.package(task, output, name, version)
+    building.build(task, output, configs, baseline, name, version)
 
 
 @app.command()
 def paper(output: Path, configs: Path, sizes: str) -> None:
-    from spacy_wordclasses.workflow import paper
+    from spacy_wordclasses.workflow import results
 
-    paper.paper(output, configs, [int(size) for size in sizes.replace(",", " ").split()])
+    results.experiments(output, configs, [int(size) for size in re.findall(r"\d+", sizes)])
 
 
 @app.command()
 def report(output: Path) -> None:
-    from spacy_wordclasses.report.scores import write_report
-    from spacy_wordclasses.tasks.catalogue import TASKS
+    from spacy_wordclasses.workflow import results
 
-    tasks = [task for task in TASKS if _has_data(task, output)]
-    metrics = {task: m for task in tasks if (m := read_json(output / "metrics" / f"{task}.json"))}
-    lang, results = (
-        read_json(settings_file(output, "text"))["lang"],
-        output / "paper" / "results.json",
-    )
-    write_report(output / "report" / "index.html", lang, metrics, read_json(results))
-    print(f"Wrote {output / 'report' / 'index.html'}.")
+    results.report(output)
 
 
 @app.command()
-def download(folder: Path, mirror: str) -> None:
+def download(folder: Path, mirror: str, sources: str) -> None:
     from spacy_wordclasses.workflow import download
 
-    download.download(folder, mirror)
+    download.download(folder, mirror, download.read_sources(sources))
+
+
+@app.command()
+def public(output: Path, configs: Path, variables: list[str]) -> None:
+    from spacy_wordclasses.workflow import download
+
+    download.run_all(output, configs, dict(item.split("=", 1) for item in variables))
+
+
+def unquoted(argument: str) -> str:
+    """On Windows, weasel leaves a script's quotes in its arguments."""
+    return argument[1:-1] if len(argument) > 1 and argument[0] == argument[-1] == '"' else argument
 
 
 if __name__ == "__main__":
-    run_reporting(app, {"lang": "--vars.lang", "k": "--vars.lda_k, brown_k or topical_k"})
+    run_reporting(lambda: app(list(map(unquoted, sys.argv[1:]))), _VARIABLES)

@@ -5,16 +5,22 @@ never replaces a corrupt one.
 """
 
 import hashlib
+import subprocess
+import sys
 from http.client import HTTPException
 from pathlib import Path
 from typing import NamedTuple
-from urllib.request import urlopen
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+import srsly
 
 from spacy_wordclasses.storage.inputs import Shard, read_blocks
+from spacy_wordclasses.storage.outputs import write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log, progress_bar
-from spacy_wordclasses.workflow.layout import scratch
 
+_TRIES = 5
 _GITHUB = "https://raw.githubusercontent.com"
 _EWT = f"{_GITHUB}/UniversalDependencies/UD_English-EWT/4c89b5833a70aa5ed3a00bad2f23f57992cc7df8"
 _SEQUOIA = (
@@ -94,27 +100,67 @@ def _is_sound(path: Path, md5: str | None) -> bool:
         return False
 
 
-def _fetch(address: str, path: Path) -> None:
+def _fetch(address: str, draft: Path) -> bool:
+    """Add to `draft` what it lacks. Returns whether the server sent all that it had."""
+    have = draft.stat().st_size if draft.exists() else 0
+    request = Request(address, headers={"Range": f"bytes={have}-"} if have else {})
     try:
         with (
-            urlopen(address, timeout=60) as response,
-            path.open("wb") as file,
+            urlopen(request, timeout=60) as response,
+            draft.open("ab" if response.status == 206 else "wb") as file,
             progress_bar(address.rsplit("/")[-1], response.length, "B") as bar,
         ):
-            while block := response.read(2**20):
+            while block := response.read1(2**20):
                 bar.update(file.write(block))
-    except (OSError, HTTPException) as error:
+            return not response.length
+    except HTTPError as error:
+        if error.code == 416:  # the draft is as long as the file
+            return True
         raise WordClassesError(f"Cannot download {address}: {error}.") from error
+    except (OSError, HTTPException) as error:
+        if draft.exists() and draft.stat().st_size > have:
+            return False
+        raise WordClassesError(f"Cannot download {address}: {error}.") from error
+
+
+def _download_one(address: str, target: Path, md5: str | None) -> None:
+    """A download that is cut stays beside the target, and is taken up where it stopped."""
+    draft = target.with_name(f".part.{target.name}")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if not any(_fetch(address, draft) for _ in range(_TRIES)):
+        raise WordClassesError(f"The download of {address} keeps being cut. Run again to go on.")
+    if not _is_sound(draft, md5):
+        draft.unlink()
+        raise WordClassesError(f"What {address} sent fails its checksum.")
+    draft.replace(target)
+    log.info(f"Wrote {target}.")
+
+
+def read_sources(file: str) -> list[Source]:
+    """A JSON list of [path, address, MD5 or null]; with no file, the public data."""
+    return [Source(*item) for item in srsly.read_json(file)] if file else SOURCES
 
 
 def download(folder: Path, mirror: str = "", sources: list[Source] = SOURCES) -> None:
     """Fetch what is missing or damaged. A `mirror` takes the place of "https:/" in each address."""
     for name, address, md5 in sources:
-        if not _is_sound(target := folder / name, md5):
+        if not _is_sound(folder / name, md5):
             address = address.replace("https:/", mirror.rstrip("/"), 1) if mirror else address
-            with scratch(target) as drafts:
-                _fetch(address, drafts / target.name)
-                if not _is_sound(drafts / target.name, md5):
-                    raise WordClassesError(f"What {address} sent fails its checksum.")
-                (drafts / target.name).replace(target)
-            log.info(f"Wrote {target}.")
+            _download_one(address, folder / name, md5)
+
+
+def run_all(output: Path, configs: Path, variables: dict[str, str]) -> None:
+    """Run `all` on each language's data.
+
+    weasel remembers one run of each step, so each language has a project of its own.
+    """
+    for data in sorted(filter(Path.is_dir, (output / "data").iterdir())):
+        own = (output / data.name).resolve()
+        write_bytes(own / "project.yml", Path("project.yml").read_bytes())
+        paths = {"data": data.resolve(), "output": own, "configs": configs.resolve()}
+        settings = variables | paths | {"lang": data.name}
+        options = [f"--vars.{name}={value}" for name, value in settings.items()]
+        if subprocess.run(
+            [sys.executable, "-m", "spacy", "project", "run", "all", own, *options]
+        ).returncode:
+            raise WordClassesError(f"The workflow failed on {data}.")

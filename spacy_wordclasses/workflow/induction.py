@@ -3,12 +3,10 @@
 from pathlib import Path
 
 import spacy_wordclasses as api
+from spacy_wordclasses.api.induce import induce_classes
+from spacy_wordclasses.storage.folders import read_json
 from spacy_wordclasses.support.progress import log
-from spacy_wordclasses.workflow.layout import read_json, settings_file
-
-
-def counts_file(output: Path) -> Path:
-    return output / "counts" / "text"
+from spacy_wordclasses.workflow.layout import counts_file, settings_file
 
 
 def count(output: Path) -> None:
@@ -28,13 +26,8 @@ def induce(kind: str, output: Path, k: int) -> None:
     target, counts = output / "classes" / kind, counts_file(output)
     if not counts.exists():
         model = api.load(f"en-{kind}")
-    elif kind == "brown":
-        model = api.induce_brown(counts, k=k or None, min_count=1)
     else:
-        contexts = "topical" if kind == "topical" else "neighbours"
         checkpoint = target.with_name(f".{kind}.checkpoint")
-        model = api.induce_lda(
-            counts, k=k or None, min_count=1, contexts=contexts, checkpoint=checkpoint
-        )
+        model = induce_classes(kind, counts, k=k or None, checkpoint=checkpoint)
     model.save(target)
     log.info(f"Wrote {target}: {model.size}.")

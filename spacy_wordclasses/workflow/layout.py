@@ -1,28 +1,17 @@
-"""The folders of the workflow's output."""
+"""The folders of the workflow's output, and what each result there was made from."""
 
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import hashlib
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import srsly
-
+from spacy_wordclasses.storage.folders import read_json
 from spacy_wordclasses.storage.outputs import write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
 
 CLASSES = ("lda", "brown", "topical")
 _FOLDERS = ("corpus", "counts", "classes", "pipelines", "metrics", "packages", "report", "paper")
 _MARK = ".wordclasses"
-
-
-def read_json(path: Path) -> Any:
-    """The file's content, or None if there is no file."""
-    return srsly.read_json(path) if path.is_file() else None
-
-
-def write_json(path: Path, content: Any) -> None:
-    write_bytes(path, srsly.json_dumps(content, indent=2).encode())
 
 
 def claim(output: Path) -> None:
@@ -43,20 +32,43 @@ def settings_file(output: Path, name: str) -> Path:
     return output / "corpus" / name / "settings.json"
 
 
-@contextmanager
-def scratch(beside: Path) -> Iterator[Path]:
-    """An empty folder on the same disk. What a killed run left there is cleared away."""
-    folder = beside.with_name(f".{beside.name}.part")
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+def tasks_in(output: Path) -> list[str]:
+    """Those that the data folder has, in the order in which their components run."""
+    from spacy_wordclasses.api.data import FOLDER_TASKS
+
+    return [task for task in FOLDER_TASKS if settings_file(output, task).exists()]
 
 
-def replace_folder(target: Path, finished: Path) -> None:
-    """Put a whole folder in the place of `target`. The old one is left beside `finished`."""
-    if target.exists():
-        target.rename(finished.with_name("replaced"))
-    finished.rename(target)
+def classes_files(output: Path) -> dict[str, Path]:
+    return {prefix: output / "classes" / prefix for prefix in CLASSES}
+
+
+def counts_file(output: Path) -> Path:
+    return output / "counts" / "text"
+
+
+def file_digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def made_from(output: Path, files: list[Path], **settings: Any) -> dict[str, Any]:
+    """What to store with a result. It is stale once `is_current` says no."""
+    text = read_json(settings_file(output, "text"))
+    return {
+        "release": version("spacy-wordclasses"),
+        "text": [text["lang"], *text["files"].values()],
+        "files": {str(file): file_digest(file) if file.is_file() else None for file in files},
+        "settings": settings,
+    }
+
+
+def is_current(output: Path, result: dict[str, Any] | None) -> bool:
+    """Whether the text and the files that a result was made from are still the same."""
+    stored = (result or {}).get("made_from")
+    return stored is not None and stored == made_from(
+        output, list(map(Path, stored["files"])), **stored["settings"]
+    )

@@ -142,6 +142,13 @@ def test_convert_says_what_it_understood(command, tmp_path):
         ("s1 a O\ns1 b B-X\ns2 c O\ns2 d O\n", ["a [b](X)", "c d"]),
         ("a O\n B-X\nb I-X\n", ["a [b](X)"]),
         ("# global.columns = FORM X:NE\na\t1:X\nb\t1\n\nc\t*\n", ["[a b](X)", "c"]),
+        ("Satz;Wort;Label\n1;a;O\n1;b;X_B\n2;c;O\n2;d;O\n", ["a [b](X)", "c d"]),
+        ("word,tag,gold\na,DT,O\nb,NN,X\n.,.,O\n", ["a [b](X) ."]),
+        ("word,iob,type\na,O,\nb,B,X\nc,I,X\n", ["a [b c](X)"]),
+        ("en:a O\nen:b B-X\nen:docstart O\n", ["a [b](X) docstart"]),
+        ("# global.columns = ID FORM A:B\n1\ta\tB-X\n2\tb\tO\n", ["[a](X) b"]),
+        ("1\ta\ta\tNN\t_\t_\t0\troot\t_\tNE=B-X\n", ["[a](X)"]),
+        ("text,label\nA fine old film,pos\nNot so very good,\n", "the rows hold sentences"),
         ("a\tO O B-X\nb\tO O\n", "line 1: the tag .* is several tags"),
         ("a name=O\nb name=B-X\n", "line 1: the tag 'name=O' is not"),
         ("a O\nb LOC[1]\n", "line 2: the tag"),
@@ -194,6 +201,16 @@ def test_the_likely_cause_of_offsets_that_cut_words(read, spans, cause):
     text = text if cause != "token offsets" else text[2:].replace("and", "and the")
     with pytest.raises(wc.WordClassesError, match=f"Most likely .*{cause}"):
         read([{"text": text, "label": [[*span, "X"] for span in spans]}])
+
+
+def test_records_that_say_nothing_of_entities_teach_nothing(read):
+    span, dated = {"start": 0, "end": 2, "labels": ["X"]}, {"created_at": "2023-01-01T10:00:00Z"}
+    items = [(1, 1, "no", []), (1, 2, "aa b", [span]), (2, None, "c d", []), (3, 3, "e f", [])]
+    minimal = [{"id": n, "annotation_id": a, "body": t, "ner": s} | dated for n, a, t, s in items]
+    assert shown(read(minimal).docs) == ["[aa](X) b", "e f"]
+    other = {"data": {"text": "g"}, "annotations": [{"result": [{"type": "choices"}]}]}
+    assert shown(read([other, label_studio("h i", [(0, 1, "X")])]).docs) == ["[h](X) i"]
+    assert len(read([{"text": "a", "entities": None}, {"text": "b", "entities": []}]).docs) == 1
 
 
 def test_a_tools_empty_list_of_relations_says_nothing(read):

@@ -200,13 +200,23 @@ def test_what_is_not_plain_text_is_refused_with_the_cause(tmp_path, name, conten
 
 
 def test_text_that_only_resembles_those_is_counted(tmp_path):
-    texts = ["我们 喜欢 猫 。\n", "O gato come\nO cão come\n", "<s> a <unk> </s>\n", "[1] Yes,no\n"]
+    texts = [
+        "我们 喜欢 猫 。\n",
+        "O gato come\nO cão come\n",
+        "<s> a <unk> </s>\n",
+        "[1] Yes,no\n",
+        "PAR1 is a receptor\n",
+        "1 cup of flour and about 2 large brown eggs",
+    ]
     for text in texts:
         (tmp_path / "a.txt").write_text(text, encoding="utf-8")
         assert wc.count(tmp_path, pretokenized=True).tokens == len(text.split())
 
 
-def test_a_labelled_file_counts_as_its_text(root):
+def test_a_labelled_file_counts_as_its_text(root, tmp_path):
+    for text in ("I O\nlove O\nRome B-loc\n", "1\tI\tO\tO\n2\tsee\tB-X\tO\n3\tit\tO\tB-Y\n"):
+        (tmp_path / "a.txt").write_text(text)
+        assert wc.count(tmp_path).tokens == 3
     for name in ("kaggle-sparse.csv", "hf-tokens.jsonl", "underscore-outside.txt", "brat.txt"):
         assert wc.count(root / "tests/formats/cases" / name).tokens == 12
 

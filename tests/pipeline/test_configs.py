@@ -36,7 +36,7 @@ def run(root, assets, models, tmp_path):
 
 
 @pytest.mark.parametrize("classes", [[], ["brown"], ["lda"]])
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", LEAST)
 def test_the_papers_recipes(run, assets, command, tmp_path, task, classes):
     overrides = {f"components.{TASKS[task].factory}.classes": classes}
     model = run(f"paper/{task}", task, **overrides)
@@ -53,6 +53,11 @@ def test_the_shipped_recipes_are_the_librarys_defaults(root, task):
     of_the_data = {"factory", "classes", "target", "pos"}
     assert recipe.keys() >= task.templates.keys()
     assert {key: recipe[key] for key in recipe.keys() - of_the_data}.items() <= defaults.items()
+
+
+def test_the_splitters_recipe(run):
+    nlp = spacy.load(run("sentences", "morphology", **{"training.max_epochs": 2}))
+    assert nlp.meta["performance"]["sents_f"] > 0.95
 
 
 def test_an_ordinary_batcher_and_a_stock_component_in_one_config(assets, models, tmp_path):

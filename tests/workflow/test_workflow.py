@@ -1,22 +1,25 @@
 import json
-import random
+import re
+import shlex
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 import spacy
+import srsly
 
-from spacy_wordclasses.formats.docbin import read_docbin
+from spacy_wordclasses.api.data import FOLDER_TASKS
 from spacy_wordclasses.support.errors import WordClassesError
-from spacy_wordclasses.tasks.catalogue import TASKS
+from spacy_wordclasses.workflow import __main__ as steps
+from spacy_wordclasses.workflow import building, results
 from spacy_wordclasses.workflow.conversion import convert
-from spacy_wordclasses.workflow.training import train
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, python):
     """A copy of the project, after `all` has run on the sample."""
-    folder = tmp_path_factory.mktemp("my project")
+    folder = tmp_path_factory.mktemp("project") / "Ada's project"
     python("-m", "spacy_wordclasses", "project", folder)
     python("-m", "spacy", "project", "run", "all", cwd=folder)
     return folder
@@ -30,7 +33,7 @@ def test_classes_help_on_the_sample(project):
         "project.yml",
         "project.lock",
     }
-    for task in TASKS:
+    for task in FOLDER_TASKS:
         scores = json.loads((project / "output" / "metrics" / f"{task}.json").read_text())
         if task == "prediction":  # the frames' prepositions give nearly every verb away
             assert scores["word_acc"] > 0.9
@@ -40,6 +43,18 @@ def test_classes_help_on_the_sample(project):
             "lda_wordclasses"
             in spacy.load(project / "output/pipelines" / task / "model-best").pipe_names
         )
+
+
+def test_the_core_pipeline_has_each_tasks_own_model(project):
+    pipelines = project / "output/pipelines"
+    nlp = spacy.load(pipelines / "core/model-best")
+    doc = nlp("Torand lives in Selena. The storm caused a delay.")
+    assert [sentence[0].text for sentence in doc.sents] == ["Torand", "The"]
+    assert (doc[1].lemma_, doc.ents[0].label_) == ("live", "PERSON")
+    assert doc._.relations[0]["label"] == "lives_in"
+    core, own = (pipelines / name / "model-best/wordclass_ner/model" for name in ("core", "ner"))
+    assert core.read_bytes() == own.read_bytes()
+    assert len(list((project / "output/packages/core").glob("en_wordclasses_core-0.1.0*"))) == 1
 
 
 def test_a_wheel_needs_this_package_and_loads(project, python, tmp_path):
@@ -70,7 +85,7 @@ def test_only_edited_data_is_worked_on_again(project, python):
         for path, time in times().items()
         if time != before.get(path)
     }
-    assert changed == {"ner"}
+    assert changed == {"ner", "core"}
 
 
 def test_the_papers_experiments(project, python):
@@ -88,34 +103,61 @@ def test_the_papers_experiments(project, python):
     assert page.count('src="data:image/svg') == page.count("src=") == 5
 
 
-def test_without_dev_data_the_model_is_refitted_on_all(root, assets, models, tmp_path):
-    shutil.copytree(assets / "ner", tmp_path / "data/NER", ignore=shutil.ignore_patterns("dev.*"))
-    path, output = tmp_path / "data/NER/train.txt", tmp_path / "output"
-    sentences = path.read_text().strip().split("\n\n")[:50]
-    sentences[random.Random(0).sample(range(50), 50)[0]] = "Ada\tB-RARE"
-    path.write_text("\n\n".join(sentences))
+def test_the_report_leaves_out_a_score_whose_data_has_changed(project, tmp_path, caplog):
+    output = project / "output"
+    shutil.copytree(project / "assets", tmp_path / "data")
+    with (tmp_path / "data/text/sample.txt").open("a") as file:
+        file.write("One more line.\n")
+    shutil.rmtree(tmp_path / "data/relations")
     convert(tmp_path / "data", output, "en")
-    train_docs, dev_docs = (
-        list(read_docbin(output / f"corpus/ner/{p}.spacy")) for p in ("train", "dev")
-    )
-    assert (len(train_docs), len(dev_docs), dev_docs[0].ents[0].label_) == (45, 5, "RARE")
-    (output / "classes").mkdir()
-    for name, model in models.items():
-        shutil.copy(model, output / "classes" / name)
-    train("ner", output, root / "configs", baseline=False)
-    assert (
-        "RARE" in spacy.load(output / "pipelines/ner/model-best").get_pipe("wordclass_ner").labels
-    )
+    results.report(output)
+    assert f"leaves out {output / 'metrics/ner.json'}" in caplog.text
+    page = (output / "report/index.html").read_text(encoding="utf-8")
+    assert "Named entities" not in page
+    assert "Relations" not in page
+    caplog.clear()
+    building.build("relations", output, project / "configs", False, "name", "1.0.0")
+    assert caplog.messages == ["The data folder has no relations/."]
 
 
-def test_bad_folders(assets, tmp_path):
+def test_every_file_of_a_task_is_read_and_a_misspelt_folder_is_refused(tmp_path):
+    (tmp_path / "data/NER").mkdir(parents=True)
+    for name in ("train", "train2", "valid", "TEST"):
+        (tmp_path / f"data/NER/{name}.txt").write_text(f"{name}\tB-PER\nleft\tO\n")
+    convert(tmp_path / "data", tmp_path / "output", "en")
+    found = {
+        path.stem: len(spacy.tokens.DocBin().from_disk(path))
+        for path in (tmp_path / "output/corpus/ner").glob("*.spacy")
+    }
+    assert found == {"train": 2, "dev": 1, "test": 1}
+    (tmp_path / "data/relation").mkdir()
+    with pytest.raises(WordClassesError, match="Rename it to relations"):
+        convert(tmp_path / "data", tmp_path / "output", "en")
+    (tmp_path / "data/NER/more.txt").write_text("Ada\tB-PER\n")
+    with pytest.raises(WordClassesError, match=r"more\.txt is not named as train, dev or test"):
+        convert(tmp_path / "data", tmp_path / "output", "en")
+
+
+def test_bad_folders_and_versions(assets, tmp_path):
     (tmp_path / "mine/report").mkdir(parents=True)
     (tmp_path / "mine/report/index.html").write_text("mine")
     with pytest.raises(WordClassesError, match="already holds report"):
         convert(assets, tmp_path / "mine", "en")
+    with pytest.raises(WordClassesError, match="A relative path starts from"):
+        convert(Path("no-such-data"), tmp_path / "output", "en")
+    with pytest.raises(WordClassesError, match=r"1\.1\.0 or 1\.10\.0"):
+        steps.convert(assets, tmp_path / "output", "en", "1.1")
     shutil.copytree(assets / "ner", tmp_path / "data/ner")
     with pytest.raises(WordClassesError, match="No classes are bundled for 'fr'"):
         convert(tmp_path / "data", tmp_path / "output", "fr")
     (tmp_path / "data/ner/test.txt").unlink()
     with pytest.raises(WordClassesError, match=r"no file named test\.\*"):
         convert(tmp_path / "data", tmp_path / "output", "en")
+
+
+@pytest.mark.parametrize("path", ["Ada's data", r"C:\My data\new", ""])
+def test_the_scripts_split_alike_on_windows(root, path):
+    for command in srsly.read_yaml(root / "project.yml")["commands"]:
+        (script,) = command["script"]
+        script = re.sub(r"\$\{vars\.\w+\}", lambda _: path, script)
+        assert list(map(steps.unquoted, shlex.split(script, posix=False))) == shlex.split(script)

@@ -6,6 +6,7 @@ from struct import Struct
 import numpy as np
 
 from spacy_wordclasses.classes.base import UNKNOWN, WordClasses
+from spacy_wordclasses.features.casing import spelling_keys, spellings
 from spacy_wordclasses.features.extractor import REMEMBERED_WORDS
 from spacy_wordclasses.features.predicates import plain
 from spacy_wordclasses.features.tokens import Tokens
@@ -47,14 +48,25 @@ class CandidateMaker:
         return list(found), b"".join(packed)
 
     def make(
-        self, tokens: Tokens, classes: WordClasses | None, offsets: np.ndarray, features: np.ndarray
+        self,
+        tokens: Tokens,
+        classes: WordClasses | None,
+        speller: WordClasses | None,
+        offsets: np.ndarray,
+        features: np.ndarray,
     ) -> tuple[Candidates, list[str]]:
-        """The candidates, and the lemma of each row of their traits."""
+        """The candidates, and the lemma of each row of their traits.
+
+        `classes` give the lemmas' frequencies, and `speller` the words' usual letter case.
+        """
         if len(self._words) > REMEMBERED_WORDS:
             self._words = {}
-        distinct, firsts, words = np.unique(tokens.orths, return_index=True, return_inverse=True)
-        known, source, described = self._words, classes.fingerprint if classes else "", []
-        for orth, word in zip(distinct.tolist(), tokens.texts(firsts), strict=True):
+        keys = spelling_keys(tokens)
+        distinct, firsts, words = np.unique(keys, return_index=True, return_inverse=True)
+        texts, _ = spellings(tokens, firsts, speller)
+        known, described = self._words, []
+        source = "".join(model.fingerprint for model in (classes, speller) if model)
+        for orth, word in zip(distinct.tolist(), texts, strict=True):
             if (entry := known.get((orth, source))) is None:
                 entry = known[orth, source] = self._describe(plain(word), classes)
             described.append(entry)

@@ -8,6 +8,7 @@ import numpy as np
 from spacy.tokens import Doc, Token
 
 from spacy_wordclasses.features.batches import token_scopes
+from spacy_wordclasses.features.casing import speller
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.formats.multiwords import MULTIWORDS, as_written, written_starts
 from spacy_wordclasses.tasks.inputs import Batch, Pair, bare, carry_over
@@ -74,8 +75,8 @@ class Morphologizer(OnlineComponent):
             (self._split_forms if nlp and len(nlp.make_doc(form)) > 1 else whole).add(form)
         return pairs + [new for pair in pairs if (new := self._as_written(pair)) is not pair]
 
-    def _variant(self, pair: Pair) -> Pair:
-        return self._as_written(pair) if self._rng.random() < 0.5 else pair
+    def _variants(self, pairs: list[Pair]) -> list[Pair]:
+        return [self._as_written(pair) if self._rng.random() < 0.5 else pair for pair in pairs]
 
     def _add_labels(self, batches: list[Batch], labels: Any) -> None:
         """New words and lemmas too."""
@@ -102,7 +103,12 @@ class Morphologizer(OnlineComponent):
         extractor = self.extractors["lemma_features"]
         scope = self._scope(extractor, tokens)
         classes = next(iter(scope.models.values()), None)
-        return self.model.maker.make(tokens, classes, *extractor.key_rows(scope))
+        return self.model.maker.make(
+            tokens,
+            classes,
+            speller(self._classes.models(tokens.docs[0])),
+            *extractor.key_rows(scope),
+        )
 
     def _learn_batch(self, batch: Batch) -> float:
         tokens, gold = batch.input, on_docs.read_gold(batch.gold, self.model.tags)
@@ -115,7 +121,7 @@ class Morphologizer(OnlineComponent):
         return loss
 
     def _annotate(self, docs: list[Doc]) -> None:
-        model, tokens = self.model, Tokens(docs)
+        model, tokens = self.model, self._tokens_of(docs)
         has_lemmas = len(model.maker.lexicon) > 0
         if not len(tokens):
             if has_lemmas:

@@ -124,6 +124,9 @@ MORPHOLOGY = Task(
     score="joint_acc",
     per_label="joint_per_type",
     templates=_TEMPLATES,
+    teaches=lambda doc: bool(doc.to_array(_COLUMNS).any()),
+    max_epochs=20,
+    patience=2,
     count=count_analyses,
     answers=frozenset({"POS", "TAG", "MORPH", "LEMMA"}),
 )

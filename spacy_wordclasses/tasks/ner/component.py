@@ -7,7 +7,6 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_wordclasses.features.batches import token_scopes
-from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.tasks.inputs import Batch
 from spacy_wordclasses.tasks.ner.crf import SegmentCRF
@@ -77,7 +76,7 @@ class EntityRecognizer(OnlineComponent):
         )
 
     def _annotate(self, docs: list[Doc]) -> None:
-        tokens, found = Tokens(docs), _NOTHING
+        tokens, found = self._tokens_of(docs), _NOTHING
         if len(tokens) and self._has_learnt:
             scopes = token_scopes(self._scope(self.extractors["features"], tokens))
             scores = np.concatenate([self.model.network.scores(self._rows(s)) for s in scopes])

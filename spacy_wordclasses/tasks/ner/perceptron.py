@@ -46,8 +46,8 @@ class SequencePerceptron(EntityModel[Perceptron]):
         """The features for each tag before, and last for the start. Other keys are odd."""
         return 2 * np.arange(self.outputs + 1, dtype=np.uint64)
 
-    def choose_features(self, keys: Iterable[np.ndarray], *, prune: bool) -> None:
-        super().choose_features(keys, prune=prune)
+    def choose_features(self, views: Iterable[Iterable[np.ndarray]], *, prune: bool) -> None:
+        super().choose_features(views, prune=prune)
         self.index.add(self._transition_keys)
 
     def from_archive(self, archive: Archive) -> None:

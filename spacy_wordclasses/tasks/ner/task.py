@@ -74,6 +74,9 @@ NER = Task(
     score="ents_f",
     per_label="ents_per_type",
     templates=_TEMPLATES,
+    teaches=lambda doc: bool(len(doc)) and doc.has_annotation("ENT_IOB"),
+    max_epochs=30,
+    patience=3,
     count=count_entities,
     answers=frozenset({"ENT_TYPE"}),
 )

@@ -89,9 +89,7 @@ class WordPredictor(BatchComponent):
         return _RECIPE
 
     def _batches(self, docs: Iterable[Doc]) -> Iterator[Tokens]:
-        """Sentences are not guessed, since a guess would look at the focus word."""
-        batches = token_batches(docs, size=self.batch_tokens)
-        return (Tokens(batch, guess_sentences=False) for batch in batches)
+        return map(self._tokens_of, token_batches(docs, size=self.batch_tokens))
 
     def _initialize(self, examples: list[Example], labels: Any) -> None:
         cfg, docs = self.cfg, [example.reference for example in examples]
@@ -167,7 +165,7 @@ class WordPredictor(BatchComponent):
         The token's own text plays no part. A candidate that is not a target scores 0.
         """
         self._check_initialized()
-        tokens = Tokens([token.doc], guess_sentences=False)
+        tokens = self._tokens_of([token.doc])
         focus = tokens.position_of(token)
         setting = "parsed_features" if self._parsed(tokens)[focus].all() else "features"
         scores = self._scores(setting, self._scope(self.extractors[setting], tokens, focus))

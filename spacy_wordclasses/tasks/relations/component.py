@@ -10,7 +10,12 @@ from spacy.training import Example
 from spacy_wordclasses.features.batches import token_batches
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.formats import doc_relations
-from spacy_wordclasses.formats.doc_relations import Relation, get_relations, set_relations
+from spacy_wordclasses.formats.doc_relations import (
+    Relation,
+    get_relations,
+    has_relations,
+    set_relations,
+)
 from spacy_wordclasses.learners.classifiers import NETWORK, SVM, Recipe
 from spacy_wordclasses.learners.descent import check_network
 from spacy_wordclasses.learners.network import softmax
@@ -18,7 +23,7 @@ from spacy_wordclasses.storage.archive import Archive
 from spacy_wordclasses.support.errors import WordClassesError, check_range
 from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.batch import BatchComponent, Cases
-from spacy_wordclasses.tasks.inputs import Batch, Pair
+from spacy_wordclasses.tasks.inputs import Batch, Pair, without_sentences
 from spacy_wordclasses.tasks.relations.pairs import EntityPairs, outputs_for
 from spacy_wordclasses.tasks.relations.task import RELATIONS
 from spacy_wordclasses.tasks.settings import Adjustable
@@ -26,6 +31,8 @@ from spacy_wordclasses.tasks.settings import Adjustable
 # F1 is highest when a relation need not be likelier than none. An SVM's scores are not
 # probabilities, so there it must be.
 _DEFAULT_THRESHOLDS = {"network": 0.3, "svm": None}
+_MOST_APART = 3  # sentence boundaries
+_FEW_APART = 0.02  # a share of the relations: too few to pay for the false ones that would come
 
 
 class RelationClassifier(BatchComponent):
@@ -60,17 +67,22 @@ class RelationClassifier(BatchComponent):
             )
         self.model, self.labels = self._new_models(pairs), ()
         self._add_labels(pairs, labels or ())
-        self._report_unpaired([pair.gold for pair in pairs])
+        self._choose_distance([pair.gold for pair in pairs])
 
-    def _report_unpaired(self, docs: list[Doc]) -> None:
-        unpaired = sum(len(get_relations(doc)) for doc in docs)
+    def _choose_distance(self, docs: list[Doc]) -> None:
+        """Pairs of different sentences are served if the data has enough relations between such."""
+        docs = [doc for doc in docs if get_relations(doc)]
+        apart, total = [np.zeros(0, np.int64)], sum(len(get_relations(doc)) for doc in docs)
         for batch in token_batches(docs):
-            _, classes = EntityPairs.of(Tokens(batch)).labelled(batch, self.labels)
-            unpaired -= int(np.count_nonzero(classes))
-        if unpaired:
+            tokens = Tokens(list(map(without_sentences, batch)))
+            pairs, classes = EntityPairs.of(tokens, _MOST_APART).labelled(batch, self.labels)
+            apart.append(pairs.apart[classes > 0])
+        served = np.cumsum(np.bincount(np.concatenate(apart), minlength=_MOST_APART + 1))
+        self._most_apart = int(np.argmax(served[-1] - served <= _FEW_APART * total))
+        if missed := total - served[self._most_apart]:
             log.warning(
-                f"{self.name} passes over {unpaired:,} relations that cross a sentence boundary."
-                " Where a Doc has no boundaries, they are guessed at full stops."
+                f"{self.name} cannot learn or find {missed:,} of the {total:,} relations in its"
+                " data: their entities are in different sentences, or too far apart."
             )
 
     def _add_labels(self, pairs: list[Pair], named: Iterable[str] = ()) -> None:
@@ -80,16 +92,32 @@ class RelationClassifier(BatchComponent):
         self.labels = labels
         self._set_outputs(outputs_for(len(labels)))
 
+    def _pairs_in(self, tokens: Tokens) -> EntityPairs:
+        return EntityPairs.of(tokens, self._most_apart)
+
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        """`rel_out_of_reach` counts the true relations that are missed for not being served."""
+        examples = [example for example in examples if has_relations(example.reference)]
+        scored, unserved = self.scored_examples(examples), 0
+        for batch in token_batches(scored):
+            pairs = self._pairs_in(self._tokens_of([example.predicted for example in batch]))
+            served = set(map(tuple, np.column_stack([pairs.docs, pairs.spans]).tolist()))
+            for n, example in enumerate(batch):
+                ends = (sorted([r["head"], r["tail"]]) for r in get_relations(example.reference))
+                unserved += sum((n, *first, *second) not in served for first, second in ends)
+        scores = self.scorer(scored, **self.cfg | options) if self.scorer else {}
+        return scores | {"rel_out_of_reach": unserved}
+
     def _cases(self, batch: Batch, setting: str) -> Cases:
-        pairs, classes = EntityPairs.of(batch.input).labelled(batch.gold.docs, self.labels)
+        pairs, classes = self._pairs_in(batch.input).labelled(batch.gold.docs, self.labels)
         scope = self._scope(self.extractors[setting], batch.input)
         return Cases(pairs.scopes(scope), classes, pairs.docs)
 
     def predict(self, docs: list[Doc]) -> list[list[Relation]]:
         """The relations between the entities of each Doc. Any that it has are not read."""
         self._check_initialized()
-        tokens, found = Tokens(docs), [list[Relation]() for _ in docs]
-        pairs = EntityPairs.of(tokens)
+        tokens, found = self._tokens_of(docs), [list[Relation]() for _ in docs]
+        pairs = self._pairs_in(tokens)
         if not (len(pairs.docs) and self._has_learnt):
             return found
         scopes = pairs.scopes(self._scope(self.extractors["features"], tokens))
@@ -108,10 +136,10 @@ class RelationClassifier(BatchComponent):
             set_relations(doc, relations)
 
     def _to_archive(self, archive: Archive) -> None:
-        archive.meta["labels"] = self.labels
+        archive.meta |= {"labels": self.labels, "most_apart": self._most_apart}
         self.model["features"].to_archive(archive, "network", "keys")
 
     def _from_archive(self, archive: Archive) -> None:
         self.labels, models = tuple(archive.strings("labels")), self._new_models([])
         models["features"].from_archive(archive, "network", "keys", 2 * len(self.labels) + 1)
-        self.model = models
+        self.model, self._most_apart = models, archive.meta.get("most_apart", 0)

@@ -17,30 +17,36 @@ from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.arrays import owners_of, ranges
 from spacy_wordclasses.support.errors import WordClassesError
 
-_PAIRS_AT_ONCE = 1024
+_PAIRS_AT_ONCE = 512
 
 
 class EntityPairs(NamedTuple):
-    """Pairs of entities in one sentence, the earlier first."""
+    """Pairs of entities that are near each other, the earlier first."""
 
     docs: np.ndarray
     spans: np.ndarray  # (pairs, 4): both entities' token offsets in their Doc
+    apart: np.ndarray  # how many sentence boundaries lie between them
 
     @classmethod
-    def of(cls, tokens: Tokens) -> "EntityPairs":
+    def of(cls, tokens: Tokens, most_apart: int) -> "EntityPairs":
+        """Those of one paragraph, within the limits, which keep the work linear in its length."""
         found = [(n, ent.start, ent.end) for n, doc in enumerate(tokens.docs) for ent in doc.ents]
         ents = np.array(found, np.int64).reshape(-1, 3)
         starts, ends = (tokens.position(ents[:, 0], ents[:, side]) for side in (1, 2))
-        ents, sentences = ents[ends > starts], tokens.sentence_numbers[starts[ends > starts]]
-        if (most := np.bincount(sentences).max(initial=0)) > limits.MAX_SENTENCE_ENTITIES:
-            raise WordClassesError(
-                f"A sentence has {most:,} entities, and wordclass_relations takes up to"
-                f" {limits.MAX_SENTENCE_ENTITIES}. Split the text, or add a sentencizer before it."
-            )
-        numbers = np.arange(len(ents))
-        offsets, second = ranges(numbers + 1, np.searchsorted(sentences, sentences, "right"))
+        ents, starts, ends = (column[ends > starts] for column in (ents, starts, ends))
+        paragraphs = np.searchsorted(tokens.paragraph_offsets, starts, "right")
+        sentences, numbers = tokens.sentence_numbers[starts], np.arange(len(ents))
+        last_sentences = tokens.sentence_numbers[ends - 1]
+        beyond = [
+            np.searchsorted(paragraphs, paragraphs, "right"),
+            np.searchsorted(sentences, last_sentences + most_apart, "right"),
+            np.searchsorted(starts, ends + limits.MAX_TOKENS_BETWEEN, "right"),
+            numbers + limits.MAX_ENTITIES_BETWEEN + 2,
+        ]
+        offsets, second = ranges(numbers + 1, np.min(beyond, axis=0))
         first = owners_of(offsets)
-        return cls(ents[first, 0], np.hstack([ents[first, 1:], ents[second, 1:]]))
+        spans = np.hstack([ents[first, 1:], ents[second, 1:]])
+        return cls(ents[first, 0], spans, sentences[second] - last_sentences[first])
 
     def scopes(self, scope: Scope) -> Iterator[Scope]:
         places = scope.tokens.position(self.docs[:, None], self.spans)
@@ -65,10 +71,11 @@ class EntityPairs(NamedTuple):
                 key = (n, *min(head, tail), *max(head, tail))
                 true.setdefault(key, []).append(numbers[relation["label"]] + (head > tail))
         unrelated = [[0] if has_relations(doc) else [] for doc in docs]
-        found = [true.get(tuple(key), unrelated[key[0]]) for key in np.column_stack(self).tolist()]
+        keys = np.column_stack([self.docs, self.spans]).tolist()
+        found = [true.get(tuple(key), unrelated[key[0]]) for key in keys]
         repeated = np.repeat(np.arange(len(found)), list(map(len, found)))
         classes = np.array([number for own in found for number in own], np.int64)
-        return EntityPairs(self.docs[repeated], self.spans[repeated]), classes
+        return EntityPairs(*(part[repeated] for part in self)), classes
 
     def relation(self, pair: int, number: int, labels: Sequence[str]) -> Relation:
         """What the class `number` says of a pair."""

@@ -95,9 +95,13 @@ RELATIONS = Task(
     score="rel_macro_f",
     per_label="rel_per_type",
     templates=_TEMPLATES,
+    teaches=has_relations,
+    max_epochs=1,
+    patience=0,
     count=count_relations,
     averages_labels=True,
     takes_gold=True,
     given=frozenset({"ENT_TYPE"}),
+    uses_own_sentences=True,
     slots=("arg1", "arg2", "between"),
 )

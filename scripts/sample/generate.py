@@ -209,7 +209,7 @@ def as_record(sentence: Sentence) -> Iterator[str]:
 
 
 def write(name: str, rows: Iterator[str]) -> None:
-    path = HERE.parent / name
+    path = HERE.parent.parent / "assets" / name
     path.parent.mkdir(exist_ok=True)
     path.write_text("".join(f"{row}\n" for row in rows), newline="\n")
 

@@ -5,6 +5,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -15,53 +16,69 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import fix_random_seed, load_config, load_model_from_config
 
-import spacy_wordclasses as api
+from spacy_wordclasses.api.building import read_part, recipe_config
+from spacy_wordclasses.api.count import count
+from spacy_wordclasses.api.fitting import split_off_dev
+from spacy_wordclasses.api.induce import induce_brown, induce_lda
+from spacy_wordclasses.api.scoring import score
 from spacy_wordclasses.counting.tokenizing import blank
 from spacy_wordclasses.features.extractor import Extractor
-from spacy_wordclasses.formats.docbin import read_docbin
 from spacy_wordclasses.pipeline.readers import make_example
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.bootstrap import difference
 from spacy_wordclasses.tasks.catalogue import TASKS
 from spacy_wordclasses.tasks.scoring import as_table, count_choices, mean_f1
-from spacy_wordclasses.workflow.evaluation import score
-from spacy_wordclasses.workflow.induction import counts_file
-from spacy_wordclasses.workflow.layout import read_json, settings_file, write_json
-from spacy_wordclasses.workflow.training import task_config
 
 KINDS = ("brown", "lda")
 _PRUNED_FROM = 10_000_000  # tokens; dropping rare bigrams would leave too little of a smaller text
 
 
+@dataclass
 class Experiments:
-    def __init__(self, output: Path, configs: Path) -> None:
-        self.output, self.configs = output, configs
-        self.vocab = blank(read_json(settings_file(output, "text"))["lang"]).vocab
+    """The workflow's files, and how to train on them.
+
+    Attributes:
+        corpora, configs: For each task, the folder of its .spacy files, and its data's settings.
+        usual_classes: The workflow's own, by prefix.
+        folder: Where the experiments' classes go.
+    """
+
+    lang: str
+    corpora: dict[str, Path]
+    configs: dict[str, dict[str, Any]]
+    counts_file: Path
+    usual_classes: dict[str, Path]
+    recipes: Path
+    folder: Path
+
+    def __post_init__(self) -> None:
+        self.vocab = blank(self.lang).vocab
         self.docs = cache(self._docs)
 
     def _docs(self, task: str, part: str) -> list[Doc]:
-        return list(read_docbin(self.output / "corpus" / task / f"{part}.spacy", self.vocab))
-
-    def has(self, task: str) -> bool:
-        return settings_file(self.output, task).exists()
+        """Without dev data, some of "all" the training data is held out as that."""
+        given = read_part(self.corpora[task], "train" if part == "all" else part, self.vocab)
+        if part in ("train", "dev") and self.final_part(task) == "all":
+            return split_off_dev(self.docs(task, "all"))[part == "dev"]
+        return given
 
     def final_part(self, task: str) -> str:
-        return "all" if read_json(settings_file(self.output, task))["refit"] else "train"
+        return "train" if (self.corpora[task] / "dev.spacy").exists() else "all"
 
     def classes(self, kind: str, k: int) -> Path:
-        return self.output / "paper" / f"{kind}-{k}"
+        return self.folder / f"{kind}-{k}"
 
     def induce(self, sizes: list[int]) -> dict[str, list[tuple[int, float]]]:
         """Classes as the paper made them, for each size that the text allows, and the seconds."""
-        if not counts_file(self.output).exists():
+        if not self.counts_file.exists():
             raise WordClassesError("The paper's experiments induce classes, so they need text/.")
-        table = api.count(counts_file(self.output))
+        table = count(self.counts_file)
         table.contexts.clear()
         shared = {"min_count": 1, "min_bigram": 3 if table.tokens >= _PRUNED_FROM else 1}
         jobs: dict[str, Any] = {
-            "brown": (api.induce_brown, {"refine": 0}),
-            "lda": (api.induce_lda, {"weighting": "raw"}),
+            "brown": (induce_brown, {"refine": 0}),
+            "lda": (induce_lda, {"weighting": "raw"}),
         }
         seconds: dict[str, list[tuple[int, float]]] = {kind: [] for kind in KINDS}
         for k in [k for k in sizes if k <= len(table.words) // 2] or [2]:
@@ -75,8 +92,8 @@ class Experiments:
         self, task: str, docs: list[Doc], paths: dict[str, Path], **component: Any
     ) -> Language:
         """The paper's recipe, for its full number of epochs."""
-        config = task_config(self.configs / "paper" / f"{task}.cfg", task, self.output, **component)
-        config["paths"].update({kind: str(path) for kind, path in paths.items()})
+        classes, settings = self.usual_classes | paths, self.configs[task] | component
+        config = recipe_config(self.recipes / f"{task}.cfg", task, self.lang, classes, settings)
         unused = [f"{kind}_wordclasses" for kind in KINDS if kind not in component["classes"]]
         fix_random_seed(0)
         nlp = load_model_from_config(config, vocab=self.vocab, exclude=unused, auto_fill=True)
@@ -139,7 +156,7 @@ def _learning_curve(runs: Experiments, found: dict[str, Any]) -> dict[str, Any]:
 def _predictors(runs: Experiments, methods: list[str]) -> Iterator[tuple[dict[str, Any], Any]]:
     """Each trained predictor, the majority first, with a description of it."""
     docs = runs.docs("prediction", runs.final_part("prediction"))
-    recipe = load_config(runs.configs / "paper" / "prediction.cfg")["components"]["word_predictor"]
+    recipe = load_config(runs.recipes / "prediction.cfg")["components"]["word_predictor"]
     usable = [
         template
         for template in Extractor(recipe["features"] + recipe["parsed_features"]).templates
@@ -208,14 +225,14 @@ def _word_prediction(runs: Experiments) -> Iterator[dict[str, Any]]:
                 }
 
 
-def paper(output: Path, configs: Path, sizes: list[int]) -> None:
-    runs, results = Experiments(output, configs), dict[str, Any](tasks={})
-    if tasks := [task for task in TASKS if task != "prediction" and runs.has(task)]:
+def paper(runs: Experiments, sizes: list[int]) -> dict[str, Any]:
+    results = dict[str, Any](tasks={})
+    if tasks := [task for task in runs.corpora if task != "prediction"]:
         results["induction_seconds"] = runs.induce(sizes)
         sizes = [k for k, _ in results["induction_seconds"]["lda"]]
         results["tasks"] = {task: _compare(runs, task, sizes) for task in tasks}
     if "relations" in tasks:
         results["learning_curve"] = _learning_curve(runs, results["tasks"]["relations"])
-    if runs.has("prediction"):
+    if "prediction" in runs.corpora:
         results["prediction"] = list(_word_prediction(runs))
-    write_json(output / "paper" / "results.json", results)
+    return results

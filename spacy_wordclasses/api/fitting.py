@@ -1,0 +1,163 @@
+"""Training a pipeline's components with spaCy's loop, with or without dev data."""
+
+import random
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training.loop import create_train_batches, train_while_improving
+from spacy.util import fix_random_seed, registry
+
+from spacy_wordclasses.classes.base import WordClasses
+from spacy_wordclasses.classes.loading import load
+from spacy_wordclasses.pipeline.readers import make_example
+from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import progress_bar
+from spacy_wordclasses.tasks.description import Task
+
+_HELD_OUT_SHARE, _FEW_HELD_OUT, _MOST_HELD_OUT_SHARE = 0.1, 100, 0.2
+_LEAST_SPLIT = 10  # documents; fewer are all needed for training
+# With few dev tokens the best epoch is mostly luck, so a good share of the epochs is always run.
+_TELLING_TOKENS, _LEAST_EPOCH_SHARE = 5000, 0.4
+_WHOLE_EPOCH = {"@batchers": "spacy.batch_by_sequence.v1", "size": 10**9, "get_length": None}
+
+
+def add_annotators(nlp: Language, classes: Mapping[str, PathLike | WordClasses]) -> None:
+    """One for each prefix, named `<prefix>_wordclasses`."""
+    for prefix, model in zip(classes, map(load, classes.values()), strict=True):
+        name, config = f"{prefix}_wordclasses", {"prefix": prefix}
+        annotator: Any = nlp.add_pipe(f"{model.kind}_wordclasses", name, config=config)
+        annotator.set_classes(model)
+
+
+def split_off_dev(docs: Sequence[Doc], seed: int = 0) -> tuple[list[Doc], list[Doc]]:
+    """A tenth, or of a little data a fifth. Both parts keep their order."""
+    size = max(_HELD_OUT_SHARE * len(docs), min(_FEW_HELD_OUT, _MOST_HELD_OUT_SHARE * len(docs)))
+    held = random.Random(seed).sample(range(len(docs)), int(size) * (len(docs) >= _LEAST_SPLIT))
+    rest = set(range(len(docs))) - set(held)
+    return [docs[i] for i in sorted(rest)], [docs[i] for i in sorted(held)]
+
+
+class Training:
+    """One way to train some of a pipeline's components.
+
+    Args:
+        names: The components to train. The others are left as they are.
+        settings: As in a config's [training].
+        score: The key of the score that chooses when to stop.
+    """
+
+    def __init__(
+        self, nlp: Language, names: list[str], settings: Mapping[str, Any], score: str, title: str
+    ) -> None:
+        self._nlp, self._names, self._score, self._title = nlp, names, score, title
+        self._settings = {**nlp.config.interpolate()["training"], **settings}
+
+    def run(self, train: Sequence[Doc], dev: Sequence[Doc]) -> dict[str, Any]:
+        """Returns the scores on `dev`.
+
+        Without it, they are on a part of `train` that is held out, and the components are then
+        trained again on the whole, for as long as was best.
+        """
+        if dev:
+            return self._fit(train, dev, keep_best=True)[0]
+        rest, held = split_off_dev(train, self._settings["seed"])
+        scores, steps = self._fit(rest, held) if held else ({}, sys.maxsize)
+        self._fit(train, [], steps=steps)
+        return scores
+
+    def _fit(
+        self, train: Sequence[Doc], dev: Sequence[Doc], *, keep_best: bool = False, steps: int = 0
+    ) -> tuple[dict[str, Any], int]:
+        """Start afresh. Returns the best scores, and the number of steps that gave them."""
+        nlp, settings = self._nlp, dict(self._settings)
+        if steps == sys.maxsize and not (settings["max_epochs"] > 0 or settings["max_steps"]):
+            raise WordClassesError("There is no dev data to stop by, so set max_epochs.")
+        fix_random_seed(settings["seed"])
+        examples, answers = list(map(make_example, train)), list(map(make_example, dev))
+        parts = registry.resolve({key: settings[key] for key in ("batcher", "optimizer")})
+        is_by_epoch = settings["batcher"]["size"] == _WHOLE_EPOCH["size"]
+        is_noisy = is_by_epoch and sum(map(len, dev)) < _TELLING_TOKENS
+        least = int(_LEAST_EPOCH_SHARE * settings["max_epochs"]) if is_noisy else 0
+        others = [name for name in nlp.pipe_names if name not in self._names]
+
+        def evaluate() -> tuple[float, dict[str, Any]]:
+            with nlp.select_pipes(disable=others):
+                scores = nlp.evaluate(answers) if answers else {}
+            return scores.get(self._score) or 0.0, scores
+
+        with nlp.select_pipes(disable=others):
+            nlp.initialize(lambda: examples, sgd=parts["optimizer"])
+        with nlp.select_pipes(
+            disable=[n for n in others if n not in settings["annotating_components"]]
+        ):
+            loop = train_while_improving(
+                nlp,
+                parts["optimizer"],
+                create_train_batches(
+                    nlp, lambda _: examples, parts["batcher"], max(settings["max_epochs"], 0)
+                ),
+                evaluate,
+                dropout=settings["dropout"],
+                eval_frequency=settings["eval_frequency"],
+                accumulate_gradient=settings["accumulate_gradient"],
+                patience=0,
+                max_steps=settings["max_steps"],
+                exclude=others,
+                annotating_components=settings["annotating_components"],
+                before_update=None,
+            )
+            return self._follow(loop, steps, least, keep_best)
+
+    def _follow(
+        self, loop: Any, steps: int, least: int, keep_best: bool
+    ) -> tuple[dict[str, Any], int]:
+        """Run for `steps`, or until patience runs out. The first `least` cannot be the best."""
+        components: list[Any] = [self._nlp.get_pipe(name) for name in self._names]
+        best: dict[str, Any] = {"score": -1.0, "step": 0, "other_scores": {}}
+        saved, patience = None, self._settings["patience"]
+        with progress_bar(self._title, steps if 0 < steps < sys.maxsize else None, "step") as bar:
+            for done, (_, info, _) in enumerate(loop, 1):
+                bar.update()
+                if info["score"] is not None and (info["score"] > best["score"] or done <= least):
+                    best = info
+                    bar.set_postfix_str(f"dev {100 * info['score']:.1f}" * (not steps), False)
+                    if keep_best and done >= least and self._settings["max_epochs"] != 1:
+                        saved = [own.to_bytes(exclude=["vocab", "classes"]) for own in components]
+                if done == steps or (not steps and patience and done > best["step"] + patience):
+                    break
+        if saved and best is not info and not steps:
+            for component, data in zip(components, saved, strict=True):
+                component.from_bytes(data, exclude=["vocab"])
+        return best["other_scores"], best["step"] + 1
+
+
+def add_component(
+    nlp: Language,
+    task: Task,
+    train: Sequence[Doc],
+    dev: Sequence[Doc],
+    *,
+    seed: int = 0,
+    config: Mapping[str, Any] | None = None,
+    before: str | None = None,
+) -> dict[str, Any]:
+    """Add the task's component, and train it by its default recipe. Returns its dev scores.
+
+    With no data it is left untrained.
+    """
+    nlp.add_pipe(task.factory, config=dict(config or {}), before=before)
+    if not train:
+        return {}
+    settings = {
+        "max_epochs": task.max_epochs,
+        "patience": task.patience,
+        "max_steps": 0,
+        "eval_frequency": 1,
+        "batcher": _WHOLE_EPOCH,
+        "seed": seed,
+    }
+    return Training(nlp, [task.factory], settings, task.score, task.title).run(train, dev)

@@ -1,0 +1,70 @@
+"""A trained pipeline as a folder, and as a wheel that is built with no network."""
+
+import importlib.util
+import re
+import subprocess
+import sys
+from contextlib import redirect_stdout
+from importlib.metadata import version as version_of
+from io import StringIO
+from pathlib import Path
+
+from spacy.language import Language
+
+from spacy_wordclasses.formats.files import is_hidden, is_pipeline
+from spacy_wordclasses.storage.folders import read_json, replace_folder, scratch
+from spacy_wordclasses.support.errors import WordClassesError
+
+
+def check_pipeline_output(path: Path) -> None:
+    """Refuse `path` unless it is new, an empty folder, or holds a pipeline and nothing else."""
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return
+    if is_pipeline(path):
+        own = {
+            "config.cfg",
+            "meta.json",
+            "tokenizer",
+            "vocab",
+            *read_json(path / "meta.json").get("components", ()),
+        }
+        if all(item.name in own or is_hidden(item.name) for item in path.iterdir()):
+            return
+    raise WordClassesError(
+        f"{path} exists and is not just a pipeline, so it is left as it is. "
+        "Choose another output path."
+    )
+
+
+def save_pipeline(nlp: Language, path: Path) -> None:
+    """It has no local paths, since it carries its classes."""
+    nlp.config["paths"] = dict.fromkeys(nlp.config["paths"])
+    nlp.meta["requirements"] = [f"spacy-wordclasses>={version_of('spacy-wordclasses')}"]
+    with scratch(path) as folder:
+        nlp.to_disk(folder / "pipeline")
+        replace_folder(path, folder / "pipeline")
+
+
+def check_can_package() -> None:
+    if not importlib.util.find_spec("build"):
+        raise WordClassesError("Building a wheel needs the `project` extra of spacy-wordclasses.")
+
+
+def build_wheel(pipeline: Path, folder: Path, name: str, version: str) -> Path:
+    """The wheel is `<lang>_<name>`. It is added to `folder`."""
+    from spacy.cli.package import package as write_package
+
+    name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_").lower() or "pipeline"
+    with scratch(folder / name) as drafts:
+        (drafts / "source").mkdir()
+        with redirect_stdout(StringIO()):
+            write_package(
+                pipeline, drafts / "source", name=name, version=version, create_sdist=False
+            )
+        (source,) = (drafts / "source").iterdir()
+        command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir"]
+        built = subprocess.run([*command, drafts / "wheel", source], capture_output=True, text=True)
+        if built.returncode:
+            raise WordClassesError(f"Building the wheel failed.\n{built.stderr}")
+        (wheel,) = (drafts / "wheel").iterdir()
+        return wheel.replace(folder / wheel.name)

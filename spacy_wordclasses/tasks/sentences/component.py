@@ -1,0 +1,100 @@
+"""The component `wordclass_senter`."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_wordclasses.counting.tokenizing import blank
+from spacy_wordclasses.features.batches import token_batches, token_scopes
+from spacy_wordclasses.features.extractor import Extractor
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.tasks.inputs import Batch, Pair
+from spacy_wordclasses.tasks.online import OnlineComponent
+from spacy_wordclasses.tasks.sentences.model import BoundaryModel
+from spacy_wordclasses.tasks.sentences.passages import passages, sentence_texts
+from spacy_wordclasses.tasks.sentences.task import SENTENCES
+from spacy_wordclasses.tasks.settings import Adjustable
+
+_STEP_CANDIDATES = 32
+
+
+def _candidates(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+    """The tokens that could begin a sentence, and whether the rule says that each does.
+
+    A word in lower case could only after something that is not a word. Layout settles the rest.
+    """
+    by_rule = np.zeros(len(tokens), bool)
+    by_rule[tokens.starts_after_stops()] = True
+    is_lower, is_word = tokens.column("IS_LOWER") != 0, tokens.column("IS_ALPHA") != 0
+    follows_word = np.roll(is_word | tokens.is_comma, 1)
+    is_open = (np.roll(tokens.spaced, 1) | ~follows_word) & ~(follows_word & is_lower)
+    is_open |= by_rule
+    is_open[tokens.sequence_offsets[:-1]] = False
+    return np.flatnonzero(is_open), by_rule[is_open]
+
+
+class SentenceSplitter(OnlineComponent):
+    """Sets `token.is_sent_start`. Untrained, it follows punctuation and layout."""
+
+    task = SENTENCES
+    learners: ClassVar = {"network": BoundaryModel}
+    adjustable = ("dropout",)
+    dropout = Adjustable(0, 0.9)
+    needs_tokenizer, at_stops = True, False
+    model: BoundaryModel
+    _last_sentence: tuple[str, ...] = ()  # of the update before, so that one alone has a boundary
+
+    def _check_initialized(self) -> None:
+        pass
+
+    def update(self, examples: Iterable[Example], **options: Any) -> dict[str, float]:  # type: ignore[override]
+        super()._check_initialized()
+        return super().update(examples, **options)
+
+    def _passages(self, docs: list[Doc], before: tuple[str, ...] = ()) -> list[Pair]:
+        if not docs:
+            return []
+        tokenizer = (self._pipeline or blank(docs[0].lang_)).tokenizer
+        texts = [*before, *(text for doc in docs for text in sentence_texts(doc))]
+        return [Pair(*passage) for passage in passages(texts, tokenizer)]
+
+    def _with_variants(self, pairs: list[Pair]) -> list[Pair]:
+        return self._passages([pair.gold for pair in pairs], self._last_sentence)
+
+    def _variants(self, pairs: list[Pair]) -> list[Pair]:
+        found = self._with_variants(pairs)
+        if pairs:
+            self._last_sentence = tuple(sentence_texts(pairs[-1].gold)[-1:])
+        return found
+
+    def _add_labels(self, batches: list[Batch], labels: Any) -> None:
+        pass
+
+    def _keys(self, extractor: Extractor, batches: list[Batch]) -> Iterator[np.ndarray]:
+        for tokens, _ in batches:
+            yield from extractor.keys(self._scope(extractor, tokens, _candidates(tokens)[0]))
+
+    def _learn_batch(self, batch: Batch) -> float:
+        focus, by_rule = _candidates(batch.input)
+        rows = self._rows(self._scope(self.extractors["features"], batch.input, focus))
+        is_start = batch.gold.column("SENT_START")[focus] == 1
+        return self.model.learn(rows, by_rule, is_start, self._step_tokens(_STEP_CANDIDATES))
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        tokens = self._tokens_of(docs)
+        focus, is_start = _candidates(tokens)
+        if self._has_learnt and len(focus):
+            scopes = token_scopes(self._scope(self.extractors["features"], tokens, focus))
+            rows = ((self._rows(s), is_start[np.searchsorted(focus, s.focus)]) for s in scopes)
+            is_start = np.concatenate([self.model.predict(*part) for part in rows])
+        tokens.write_sentence_starts(np.append(tokens.sequence_offsets[:-1], focus[is_start]))
+
+    def scored_examples(self, examples: Iterable[Example]) -> list[Example]:
+        """As running text: a sentence by itself has no boundary to find."""
+        pairs = self._passages([example.reference for example in examples])
+        for batch in token_batches(pair.input for pair in pairs):
+            self._annotate(batch)
+        return [Example(pair.input, pair.gold) for pair in pairs]
