@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from struct import Struct
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,6 @@ from spacy.tokens import Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings
 from spacy_wordclasses.classes.base import WordClasses
-from spacy_wordclasses.features.casing import speller, spelling_keys, spellings
 from spacy_wordclasses.features.class_predicates import Ranked, Row
 from spacy_wordclasses.features.nodes import At, Node
 from spacy_wordclasses.features.parser import parse
@@ -20,16 +18,15 @@ from spacy_wordclasses.features.predicates import (
     Annotation,
     Registered,
     WordColumn,
-    Words,
 )
 from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import Fired, append_known, key_of, salted
+from spacy_wordclasses.features.word_table import WordTable, word_table
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.support.arrays import KeyIndex, Ragged, ranges
 from spacy_wordclasses.support.errors import WordClassesError
 
-REMEMBERED_WORDS = 100_000
 _NEEDS = {
     "DEP": "a dependency parse",
     "TAG": "tags",
@@ -75,34 +72,12 @@ class Template(NamedTuple):
         return self.attributes
 
 
-class _Words(dict[int, bytes]):
-    """Each word's columns, packed. Keys are hashes of text, so they outlive a memory zone."""
+class _Memory(NamedTuple):
+    """What an extractor keeps from batch to batch, for one set of classes."""
 
-    def __init__(self, columns: list[WordColumn], source: list[str]) -> None:
-        self.source = source  # the fingerprints of the classes, which it must not keep alive
-        self.lasting: dict[Any, Any] = {}
-        self._columns = columns
-        self._pack = Struct(f"{len(columns)}Q").pack
-        self._outside = self._pack(*(column.outside for column in columns))
-
-    def columns(
-        self, tokens: Tokens, models: dict[str, WordClasses]
-    ) -> dict[WordColumn, np.ndarray]:
-        if not self._columns:
-            return {}
-        orths = spelling_keys(tokens).tolist()
-        packed = list(map(self.get, orths))
-        if None in packed:
-            new = {orth: i for i, orth in enumerate(orths) if packed[i] is None}
-            words = Words.of(*spellings(tokens, np.array(list(new.values())), speller(models)))
-            values = (column.read(words, models) for column in self._columns)
-            added = dict(zip(new, map(self._pack, *values), strict=True))
-            packed = list(map(added.get, orths, packed))
-            if len(self) > REMEMBERED_WORDS:
-                self.clear()
-            self.update(added)
-        table = np.frombuffer(b"".join([*packed, self._outside]), np.uint64)  # type: ignore[list-item]
-        return dict(zip(self._columns, table.reshape(len(orths) + 1, -1).T.copy(), strict=True))
+    source: list[str]  # the fingerprints of the classes, which it must not keep alive
+    words: WordTable
+    lasting: dict[Any, Any]
 
 
 class Extractor:
@@ -119,7 +94,7 @@ class Extractor:
         self.slots, self.hide_focus = slots, hide_focus
         self.templates = [Template(text, parse(text, slots)) for text in dict.fromkeys(templates)]
         self._salts = [template.salt for template in self.templates]
-        self._words: _Words | None = None
+        self._memory: _Memory | None = None
         for text, root in self.templates:
             ranked = [node for node in root.walk() if isinstance(node, Ranked)]
             if hide_focus and any(node.view != "word" for node in ranked):
@@ -173,14 +148,16 @@ class Extractor:
                     f"The feature template {text!r} needs {_NEEDS[need]}, and the Doc has none."
                     " Run a component that sets them first, or drop the template."
                 )
-        words, source = self._words, [model.fingerprint for model in models.values()]
-        if words is None or words.source != source:
-            nodes = (node for template in self.templates for node in template.root.walk())
-            columns = dict.fromkeys(node for node in nodes if isinstance(node, WordColumn))
-            words = self._words = _Words(list(columns), source)
-        return Scope(
-            tokens, focus, {}, self.hide_focus, models, words.columns(tokens, models), words.lasting
-        )
+        memory, source = self._memory, [model.fingerprint for model in models.values()]
+        if memory is None or memory.source != source:
+            memory = self._memory = _Memory(source, word_table(models), {})
+        words = memory.words.read(self._word_columns, tokens, models)
+        return Scope(tokens, focus, {}, self.hide_focus, models, words, memory.lasting)
+
+    @cached_property
+    def _word_columns(self) -> list[WordColumn]:
+        nodes = (node for template in self.templates for node in template.root.walk())
+        return list(dict.fromkeys(node for node in nodes if isinstance(node, WordColumn)))
 
     def fire(self, scope: Scope) -> list[Fired]:
         return [template.root.fire(scope, scope.sites) for template in self.templates]

@@ -20,7 +20,7 @@ def pipeline(assets, tmp_path_factory):
     """From relations and a treebank, with classes from text, and with no dev or test data."""
     folder = tmp_path_factory.mktemp("train")
     files = [
-        head(assets / "relations/train.jsonl", folder / "export.jsonl", 200, "\n"),
+        head(assets / "relations/train.jsonl", folder / "export.jsonl", 500, "\n"),
         head(assets / "morphology/train.conllu", folder / "trees.conllu", 100),
     ]
     wc.train(files, folder / "pipeline", text=assets / "text")
@@ -62,7 +62,8 @@ def test_held_out_data_is_learnt_too_and_little_text_is_no_bar(assets, command, 
     assert "RARE" in spacy.load(tmp_path / "out").get_pipe("wordclass_ner").labels
 
 
-def test_the_parser_parses_raw_text(assets, tmp_path):
+def test_the_parser_parses_raw_text(assets, tmp_path, monkeypatch):
+    monkeypatch.setattr("spacy_wordclasses.api.parser._EPOCHS", 10)
     data = head(assets / "morphology/train.conllu", tmp_path / "trees.conllu", 60)
     dev = head(assets / "morphology/dev.conllu", tmp_path / "dev.conllu", 20)
     assert (

@@ -14,6 +14,7 @@ VERSIONS = pytest.mark.parametrize(
     "folder", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name
 )
 WORDS = ["The", "wounds", "result", "from", "floods", "in", "Alton", "."]
+TEXT = "TORAND TAUGHT LAW IN SELENA. the baker lives in alton; Dr. Ada left\n\nSelena"
 ENTS = ["O", "B-NOMINAL", "O", "O", "B-NOMINAL", "O", "O", "O"]
 
 
@@ -53,11 +54,20 @@ def predictions(folder):
     return found
 
 
+def documents(folder):
+    """On raw text, through the whole pipeline."""
+    doc = spacy.load(folder / "pipeline")(TEXT)
+    return [[sentence.start for sentence in doc.sents], [ent.text for ent in doc.ents]]
+
+
+READERS = {"tables": tables, "predictions": predictions, "documents": documents}
+
+
 @VERSIONS
-@pytest.mark.parametrize("read", [tables, predictions])
-def test_saved_files_open_whole(folder, read):
-    expected = json.loads((folder / "expected.json").read_text())[read.__name__]
-    assert json.loads(json.dumps(read(folder))) == expected
+def test_saved_files_open_whole(folder):
+    """A version's folder has the kinds of file that changed in it."""
+    for read, expected in json.loads((folder / "expected.json").read_text()).items():
+        assert json.loads(json.dumps(READERS[read](folder))) == expected
 
 
 def test_relations_in_a_spacy_file_of_version_1():

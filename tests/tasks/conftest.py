@@ -46,7 +46,7 @@ def trained(case, annotated, examples, fit):
 @pytest.fixture(scope="session")
 def inputs(case, trained, examples):
     """Makes some dev Docs for a pipeline, with what its component needs."""
-    dev = examples(trained, case.name, "dev")[:40]
+    dev = examples(trained, case.name, "dev")[: 150 if case.name == "prediction" else 40]
     saved = [(eg.y if case.name == "relations" else eg.x).to_bytes() for eg in dev]
     return lambda nlp: [Doc(nlp.vocab).from_bytes(doc) for doc in saved]
 

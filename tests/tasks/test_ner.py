@@ -30,7 +30,7 @@ def test_adjacent_entities_and_partial_labels(annotated, fit, learner):
     data += [example(nlp, "in Rome now", "O _ O")] * 4
     fit(nlp, "wordclass_ner", data * 3, epochs=30, learner=learner)
     assert found(nlp("give Ann Bo Lee it")) == [("Ann", "PER"), ("Bo Lee", "PER")]
-    assert found(nlp("give Ann Bo \n Lee it"))[1] == ("Bo \n Lee", "PER")
+    assert found(nlp("give Ann Bo \t Lee it"))[1] == ("Bo \t Lee", "PER")
     assert found(doc := nlp("in Rome now")) == [("Rome", "LOC")]
     assert 0.5 < doc.ents[0]._.ner_confidence <= 1
 

@@ -1,10 +1,17 @@
+from itertools import combinations
+
 import pytest
 import spacy
-from spacy.tokens import Doc, DocBin
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 
 import spacy_wordclasses as wc
+from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.formats.doc_relations import set_relations
+from spacy_wordclasses.pipeline.readers import make_example
+from spacy_wordclasses.tasks.relations.pairs import EntityPairs
 from spacy_wordclasses.tasks.relations.task import score_relations
 
 
@@ -73,10 +80,43 @@ def test_untrained_it_links_nothing_and_its_size_and_threshold_can_be_set(nlp, a
     assert component(doc.copy())._.relations == []
 
 
-def test_too_many_entities_in_a_sentence(nlp):
-    doc = Doc(nlp.vocab, ["a"] * 201, ents=["B-X"] * 201)
-    with pytest.raises(wc.WordClassesError, match=r"201 entities.*up to 200"):
-        nlp.get_pipe("wordclass_relations")(doc)
+@given(st.lists(st.sampled_from(["X", "X", "X", "a", "a " * 60, "\n\n"]), min_size=1, max_size=60))
+def test_the_served_pairs_are_the_near_ones(nlp, pieces):
+    words = [word for piece in pieces for word in piece.strip(" ").split(" ")]
+    doc = Doc(nlp.vocab, words, ents=["B-X" if word == "X" else "O" for word in words])
+    near = [
+        [a, a + 1, b, b + 1]
+        for a, b in combinations([ent.start for ent in doc.ents], 2)
+        if "\n\n" not in words[a:b] and words[a + 1 : b].count("X") <= 20 and b - a - 1 <= 150
+    ]
+    assert EntityPairs.of(Tokens([doc]), 0).spans.tolist() == near
+
+
+def test_a_sentence_with_hundreds_of_entities_gets_its_relations(nlp):
+    doc = nlp.make_doc(" , and ".join(["the storm caused a delay"] * 300))
+    doc.ents = [Span(doc, t.i, t.i + 1, "NOMINAL") for t in doc if t.text in ("storm", "delay")]
+    found = nlp.get_pipe("wordclass_relations")(doc)._.relations
+    assert sum(r["tail"][0] - r["head"][0] == 3 for r in found) == 300
+
+
+@pytest.mark.parametrize(("across", "missed"), [(20, 0), (1, 1)])
+def test_relations_across_sentences_are_served_or_counted_as_missed(annotated, fit, across, missed):
+    def example(text, label):
+        doc = nlp.make_doc(text)
+        doc.ents = [Span(doc, t.i, t.i + 1, "X") for t in doc if t.text in ("Ada", "Acme")]
+        head, tail = ([ent.start, ent.end] for ent in doc.ents)
+        doc._.relations = [{"head": head, "tail": tail, "label": label}]
+        return make_example(doc)
+
+    nlp = annotated()
+    far = example("Ada resigned. She left Acme.", "left")
+    data = [far] * across + [example("Ada joined Acme.", "joined")] * 60
+    component = fit(nlp, "wordclass_relations", data, epochs=1)
+    scores = nlp.evaluate([far])
+    assert (scores["rel_out_of_reach"], scores["rel_macro_f"]) == (missed, 1 - missed)
+    raw = nlp.make_doc(far.text)
+    raw.ents = [Span(raw, ent.start, ent.end, "X") for ent in far.reference.ents]
+    assert len(component(raw)._.relations) == 1 - missed
 
 
 def test_data_that_lost_its_relations_is_refused(annotated, examples, fit):

@@ -77,7 +77,11 @@ def test_public_runs_end_to_end_and_does_no_work_twice(server, assets, command, 
         python(
             "-m", "spacy", "project", "run", "public", project, *options, "--vars.baseline=false"
         )
-        made = [p for p in (project / "output/en").glob("*/**/*") if "report" not in p.parts[-2]]
+        made = [
+            p
+            for p in (project / "output/en").glob("*/**/*")
+            if p.parent.name not in ("report", "text")
+        ]
         return server.sent, {path: path.stat().st_mtime_ns for path in made if path.is_file()}
 
     first = run()

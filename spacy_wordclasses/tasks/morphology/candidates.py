@@ -7,10 +7,10 @@ import numpy as np
 
 from spacy_wordclasses.classes.base import UNKNOWN, WordClasses
 from spacy_wordclasses.features.casing import spelling_keys, spellings
-from spacy_wordclasses.features.extractor import REMEMBERED_WORDS
 from spacy_wordclasses.features.predicates import plain
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import key_of
+from spacy_wordclasses.features.word_table import REMEMBERED_WORDS
 from spacy_wordclasses.support.arrays import offsets_of
 from spacy_wordclasses.tasks.morphology.lemmas import Candidates
 from spacy_wordclasses.tasks.morphology.lexicon import Lexicon
