@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from itertools import tee
+from itertools import accumulate, groupby, tee
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,12 @@ from spacy_wordclasses.annotation.extensions import token_records
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.loading import BUNDLED, load
 from spacy_wordclasses.counting.tokenizing import blank
+from spacy_wordclasses.features.layout import WIDEST_LINE
+from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.formats.doc_relations import get_relations, has_relations
 from spacy_wordclasses.formats.files import ANNOTATED, text_files
 from spacy_wordclasses.formats.records import Record, Source
+from spacy_wordclasses.formats.table import is_plain_text
 from spacy_wordclasses.formats.unlabelled import plain_records
 from spacy_wordclasses.formats.unlabelled_docs import record_doc
 from spacy_wordclasses.formats.writers import WRITERS, Additions
@@ -31,6 +34,8 @@ from spacy_wordclasses.storage.outputs import (
 )
 from spacy_wordclasses.support.errors import WordClassesError, check_choice
 from spacy_wordclasses.tasks.inputs import bare, carry_over
+
+_MOST_WHOLE_LINES, _MOST_WRAPPED_LINES = 1 / 3, 200  # a share, and a number
 
 Annotate = Callable[[Iterable[Doc]], Iterator[Additions]]
 
@@ -122,6 +127,25 @@ def _with_pipeline(pipeline: Any) -> tuple[Language, Annotate]:
     return nlp, lambda docs: map(_analyses, nlp.pipe(map(blanked, docs)))
 
 
+def _is_wrapped(lines: list[str], nlp: Language) -> bool:
+    """Whether most of these lines end in the middle of a sentence."""
+    if len(lines) == 1 or max(map(len, lines)) > WIDEST_LINE:
+        return False
+    tokens = Tokens([nlp.make_doc("\n".join(line.strip() for line in lines))])
+    line_starts = list(accumulate(len(line.strip()) + 1 for line in lines[:-1]))
+    sentence_starts = tokens.column("IDX")[tokens.sentence_offsets[:-1]]
+    return bool(np.isin(line_starts, sentence_starts).mean() <= _MOST_WHOLE_LINES)
+
+
+def _unwrapped(lines: Iterable[Record], nlp: Language) -> Iterator[Record]:
+    """The lines of a hard-wrapped paragraph become one record."""
+    for is_text, paragraph in groupby(lines, lambda line: bool(line.text.strip())):
+        for group in spacy.util.minibatch(paragraph, _MOST_WRAPPED_LINES):
+            texts = [line.text for line in group]
+            is_wrapped = is_text and _is_wrapped(texts, nlp)
+            yield from [Record(group[0].line, "\n".join(texts))] if is_wrapped else group
+
+
 def annotate(
     model: PathLike | WordClasses | Language,
     corpus: PathLike | Iterable[PathLike],
@@ -140,11 +164,15 @@ def annotate(
     files = text_files([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
     check_not_input(output, files)
     check_output(output, "an earlier output of annotate", starts_with(ANNOTATED))
-    nlp, add = _with_pipeline(model) if _is_pipeline(model) else _with_classes(model, lang)  # type: ignore[arg-type]
+    is_pipeline = _is_pipeline(model)
+    nlp, add = _with_pipeline(model) if is_pipeline else _with_classes(model, lang)  # type: ignore[arg-type]
 
     def read() -> Iterator[tuple[Record, Doc]]:
         for source in (Source(Shard(file), vocab=nlp.vocab) for file in files):
-            for record in plain_records(source):
+            records = plain_records(source)
+            if is_pipeline and not pretokenized and is_plain_text(source.path):
+                records = _unwrapped(records, nlp)
+            for record in records:
                 yield record, record_doc(source, record, nlp, pretokenized=pretokenized)
 
     def pieces() -> Iterator[str]:

@@ -139,7 +139,8 @@ def read_parts(parts: Parts, nlp: Language, **reading: Any) -> TaskData:
     data = TaskData()
     for part in (part for part in PARTS if part in parts):
         found = read_data(parts[part], nlp, **reading)
-        log.info(found.account() if part == "train" else found.brief_account())
+        brief = f"{found.brief_account()} Used as {part} data."
+        log.info(found.account() if part == "train" else brief)
         setattr(data, part, [piece for doc in found.docs for piece in _cut_up(doc)])
     return data
 
@@ -196,15 +197,32 @@ def by_task(named: dict[str, TaskData], unnamed: Sequence[TaskData] = ()) -> dic
     return {name: data for name, data in found.items() if data.train}
 
 
+def _add_held_out(tasks: dict[str, TaskData], part: str, given: TaskData, file: Path) -> None:
+    """Each task gets the Docs that test it: for entities, only if some labels are the same."""
+    texts, is_used = {doc.text for data in tasks.values() for doc in data.train}, False
+    for name, data in tasks.items():
+        docs = getattr(given.teaching(name), part)
+        if name != "ner" or _entity_labels(docs) & _entity_labels(data.train):
+            getattr(data, part).extend(docs)
+            is_used |= bool(docs) and name != "sentences"
+    if not is_used:
+        raise WordClassesError(f"{file} has none of the labels of the training data.")
+    if 2 * sum(doc.text in texts for doc in getattr(given, part)) > len(getattr(given, part)):
+        log.warning(f"Most of {file} is also training data, so the scores on it are too high.")
+
+
 def gather(
     paths: Sequence[Path], dev: Path | None, nlp: Language, **reading: Any
 ) -> tuple[dict[str, TaskData], list[Path]]:
     """Each task's data, and the files of any data folder's text.
 
-    A file that is named is training data. In a folder, files named as dev or test data are so.
+    Files that are named as dev or test data are so, unless there is nothing else.
     """
     named, unnamed, texts = dict[str, TaskData](), [], []
-    for path in paths:
+    held = {path: part_of(path, path.parent) or "" for path in paths if path.is_file()}
+    held = {path: part for path, part in held.items() if part in ("dev", "test")}
+    held = {} if held.keys() >= set(paths) else held
+    for path in (path for path in paths if path not in held):
         if is_data_folder(path):
             own_texts, tasks = list_data_folder(path)
             texts += own_texts
@@ -220,8 +238,6 @@ def gather(
         raise WordClassesError(
             f"{', '.join(map(str, paths))} has no entities, tags, lemmas or relations to learn."
         )
-    if dev:
-        given = read_parts({"dev": [dev]}, nlp, **reading)
-        for name, data in tasks_data.items():
-            data.dev = given.teaching(name).dev or data.dev
+    for file, part in (held | ({dev: "dev"} if dev else {})).items():
+        _add_held_out(tasks_data, part, read_parts({part: [file]}, nlp, **reading), file)
     return tasks_data, texts

@@ -1,8 +1,10 @@
 """Training a pipeline's components with spaCy's loop, with or without dev data."""
 
+import logging
 import random
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from spacy.language import Language
@@ -15,7 +17,7 @@ from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.pipeline.readers import make_example
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError
-from spacy_wordclasses.support.progress import progress_bar
+from spacy_wordclasses.support.progress import log, progress_bar
 from spacy_wordclasses.tasks.description import Task
 
 _HELD_OUT_SHARE, _FEW_HELD_OUT, _MOST_HELD_OUT_SHARE = 0.1, 100, 0.2
@@ -39,6 +41,20 @@ def split_off_dev(docs: Sequence[Doc], seed: int = 0) -> tuple[list[Doc], list[D
     held = random.Random(seed).sample(range(len(docs)), int(size) * (len(docs) >= _LEAST_SPLIT))
     rest = set(range(len(docs))) - set(held)
     return [docs[i] for i in sorted(rest)], [docs[i] for i in sorted(held)]
+
+
+@contextmanager
+def _silenced(names: list[str]) -> Iterator[None]:
+    """Without what these components say of their data."""
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return not record.getMessage().startswith(tuple(names))
+
+    log.addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_wanted)
 
 
 class Training:
@@ -65,7 +81,8 @@ class Training:
         if dev:
             return self._fit(train, dev, keep_best=True)[0]
         rest, held = split_off_dev(train, self._settings["seed"])
-        scores, steps = self._fit(rest, held) if held else ({}, sys.maxsize)
+        with _silenced(self._names):  # the run on the whole says it, with the true numbers
+            scores, steps = self._fit(rest, held) if held else ({}, sys.maxsize)
         self._fit(train, [], steps=steps)
         return scores
 

@@ -39,7 +39,7 @@ def _choose_k(kind: str, k: int | None, words: int, table: CountTable, corpus: C
         scaled = round(DEFAULT_K[kind] * min(table.tokens / FULL_SIZE, 1) ** 0.5)
         k = max(2, min(max(scaled, 10), words // 2))
         if k < DEFAULT_K[kind]:
-            log.warning(f"The corpus is small, so K is {k} rather than {DEFAULT_K[kind]}.")
+            log.warning(f"The corpus is small, so K is {k} rather than {DEFAULT_K[kind]} ({kind}).")
     elif k > words:
         raise WordClassesError(
             f"`k={k}` is above the vocabulary size: {describe(corpus)} has {words:,} usable words."

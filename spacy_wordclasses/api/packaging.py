@@ -13,27 +13,24 @@ from spacy.language import Language
 
 from spacy_wordclasses.formats.files import is_hidden, is_pipeline
 from spacy_wordclasses.storage.folders import read_json, replace_folder, scratch
+from spacy_wordclasses.storage.outputs import check_writable
 from spacy_wordclasses.support.errors import WordClassesError
 
 
 def check_pipeline_output(path: Path) -> None:
     """Refuse `path` unless it is new, an empty folder, or holds a pipeline and nothing else."""
+    check_writable(path)
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return
+    cause = "exists and is not a pipeline"
     if is_pipeline(path):
-        own = {
-            "config.cfg",
-            "meta.json",
-            "tokenizer",
-            "vocab",
-            *read_json(path / "meta.json").get("components", ()),
-        }
-        if all(item.name in own or is_hidden(item.name) for item in path.iterdir()):
+        components = read_json(path / "meta.json").get("components", ())
+        own = {"config.cfg", "meta.json", "tokenizer", "vocab", *components}
+        others = [p.name for p in path.iterdir() if not (p.name in own or is_hidden(p.name))]
+        if not others:
             return
-    raise WordClassesError(
-        f"{path} exists and is not just a pipeline, so it is left as it is. "
-        "Choose another output path."
-    )
+        cause = f"holds {min(others)} beside a pipeline"
+    raise WordClassesError(f"{path} {cause}, so it is left as it is. Choose another output path.")
 
 
 def save_pipeline(nlp: Language, path: Path) -> None:
@@ -45,7 +42,10 @@ def save_pipeline(nlp: Language, path: Path) -> None:
         replace_folder(path, folder / "pipeline")
 
 
-def check_can_package() -> None:
+def check_can_package(pipeline: Path, folder: Path) -> None:
+    check_writable(folder / "wheel")
+    if folder.resolve().is_relative_to(pipeline.resolve()):
+        raise WordClassesError(f"`wheel` must be a folder outside the pipeline, {pipeline}.")
     if not importlib.util.find_spec("build"):
         raise WordClassesError("Building a wheel needs the `project` extra of spacy-wordclasses.")
 

@@ -11,10 +11,12 @@ from spacy.util import minibatch
 
 from spacy_wordclasses.api.fitting import Training
 from spacy_wordclasses.formats.multiwords import MULTIWORDS, as_written, written_starts
+from spacy_wordclasses.pipeline.readers import make_example
 from spacy_wordclasses.tasks.inputs import bare, carry_over
 
 NAME, SCORE = "parser", "dep_las"
 _WIDTH, _GROUP = 96, 10  # a parser that sees one sentence at a time learns to split none
+_FEWEST_GROUPS = 50  # or about, so that some can be held out
 _EPOCHS, _BATCH_WORDS, _PATIENCE_EPOCHS = 30, 1000, 5
 
 
@@ -68,7 +70,8 @@ def _grouped(docs: Sequence[Doc], nlp: Language, merged_share: float) -> list[Do
     trees = [
         _tree(doc, nlp, rng.random() < merged_share) for doc in docs if doc.has_annotation("DEP")
     ]
-    return [Doc.from_docs(group) for group in minibatch(trees, _GROUP)]
+    size = min(_GROUP, len(trees) // _FEWEST_GROUPS + 1)
+    return [Doc.from_docs(group) for group in minibatch(trees, size)]
 
 
 def add_parser(
@@ -94,3 +97,9 @@ def add_parser(
         "seed": seed,
     }
     return Training(nlp, [NAME], settings, SCORE, "Parser").run(groups, _grouped(dev, nlp, 0))
+
+
+def score_parser(nlp: Language, docs: Sequence[Doc]) -> dict[str, Any]:
+    """As on dev data: it finds the sentences itself."""
+    with nlp.select_pipes(enable=NAME):
+        return nlp.evaluate(list(map(make_example, _grouped(docs, nlp, 0))))

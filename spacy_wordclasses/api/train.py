@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy_wordclasses.api import parser as parsing
 from spacy_wordclasses.api.count import Corpus, count
 from spacy_wordclasses.api.data import TaskData, gather
-from spacy_wordclasses.api.fitting import add_annotators, add_component
+from spacy_wordclasses.api.fitting import add_annotators, add_component, split_off_dev
 from spacy_wordclasses.api.induce import induce_classes
 from spacy_wordclasses.api.packaging import (
     build_wheel,
@@ -30,6 +30,7 @@ from spacy_wordclasses.tasks.catalogue import TASKS
 PREFIXES = ("lda", "brown", "topical")
 _LEAST_TOKENS = 2000  # classes from fewer are noise
 _AMPLE_TOKENS = 5_000_000
+_LEAST_STOP_SHARE = 0.12  # of the words; English has over twice that, even in tweets
 
 
 def _classes(
@@ -59,17 +60,41 @@ def _classes(
     return {prefix: induce_classes(prefix, table, seed=seed) for prefix in prefixes}
 
 
+def _check_looks_english(nlp: Language, data: dict[str, TaskData]) -> None:
+    words = [
+        t.lower_ for own in data.values() for doc in own.train[:200] for t in doc if t.is_alpha
+    ]
+    if sum(map(nlp.Defaults.stop_words.__contains__, words)) < _LEAST_STOP_SHARE * len(words):
+        log.warning("The data does not read like English. If it is not, give its `lang`.")
+
+
 def _percent(score: float | None) -> str:
-    return "not known" if score is None else f"{100 * score:.1f}"
+    return "not known (it has no example)" if score is None else f"{100 * score:.1f}%"
 
 
 def score_lines(name: str, scores: dict[str, Any], where: str) -> Iterator[str]:
-    task = TASKS[name]
-    yield f"{task.title}: {task.measure} {_percent(scores.get(task.score))} on {where}."
+    task, given = TASKS[name], ", given the true entities" if name == "relations" else ""
+    yield f"{task.title}: {task.measure} on {where}{given}: {_percent(scores.get(task.score))}."
     if raw := scores.get("from_raw_text"):
-        yield f"{task.title}, from raw text: {_percent(raw[task.score])}."
+        yield f"  From raw text: {_percent(raw[task.score])}."
     if missed := scores.get("rel_out_of_reach"):
-        yield f"  {missed:,} relations join entities that are too far apart, and count as missed."
+        yield f"  Relations that are out of reach, and count as missed: {missed:,}."
+
+
+def _scored_part(data: TaskData) -> tuple[str, int]:
+    """The name and size of the part that the scores are on."""
+    if data.test or data.dev:
+        return "test" if data.test else "dev", len(data.test or data.dev)
+    return "held-out", len(split_off_dev(data.train)[1])
+
+
+def _train_parser(
+    nlp: Language, data: TaskData, prefixes: Collection[str], seed: int
+) -> dict[str, Any]:
+    read = [prefix for prefix in prefixes if prefix != "topical"]
+    scores = parsing.add_parser(nlp, data.train, data.dev, read, seed=seed)
+    scores = parsing.score_parser(nlp, data.test) if data.test else scores
+    return {key: scores.get(key) for key in ("dep_uas", "dep_las")}
 
 
 def train_components(
@@ -81,22 +106,19 @@ def train_components(
         nlp.add_pipe(TASKS["sentences"].factory)
         lines.append("Sentence boundaries: the data marks none, so punctuation rules serve.")
     for name, own in data.items():
-        task = TASKS[name]
+        task, (part, size) = TASKS[name], _scored_part(own)
         config = own.config if prefixes else own.config | {"classes": []}
         scores = add_component(nlp, task, own.train, own.dev, seed=seed, config=config)
-        where = "dev data" if own.dev else "held-out data"
         if own.test:
-            scores, where = full_scores(nlp, task, own.test), "test data"
-        if scores:
-            lines += score_lines(name, scores, where)
+            scores = full_scores(nlp, task, own.test)
+        performance |= scores
+        if size:
+            lines += score_lines(name, scores, f"{size:,} {part} record{'s' * (size > 1)}")
         else:
             lines.append(f"{task.title}: there is too little data to hold any out for a score.")
-        performance |= scores
         if name == "morphology" and parser:
-            read = [prefix for prefix in prefixes if prefix != "topical"]
-            scores = parsing.add_parser(nlp, own.train, own.dev, read, seed=seed)
-            lines.append(f"Parser: LAS {_percent(scores.get(parsing.SCORE))} on held-out data.")
-            performance |= {key: scores.get(key) for key in ("dep_uas", "dep_las")}
+            performance |= _train_parser(nlp, own, prefixes, seed)
+            lines.append(f"Parser: LAS on {part} data: {_percent(performance[parsing.SCORE])}.")
     nlp.meta["performance"] = {
         k: v for k, v in performance.items() if isinstance(v, float) and k != "speed"
     }
@@ -136,13 +158,15 @@ def train(
     check_range("seed", seed, 0, 2**32 - 1)
     check_pipeline_output(output := Path(output))
     if wheel:
-        check_can_package()
+        check_can_package(output, Path(wheel))
     paths = list(map(Path, [data] if isinstance(data, str | OsPathLike) else data))
     nlp = blank(lang)
     tasks, texts = gather(paths, Path(dev) if dev else None, nlp, **reading)
     treebank = tasks.get("morphology", TaskData()).train
     if parser and not any(doc.has_annotation("DEP") for doc in treebank):
         raise WordClassesError("`parser` needs data with heads and relations, such as CoNLL-U.")
+    if lang == "en":
+        _check_looks_english(nlp, tasks)
     classes = _classes(text if text is not None else texts or None, tasks, lang, seed)
     add_annotators(nlp, classes)
     lines = train_components(nlp, tasks, classes, parser=parser, seed=seed)

@@ -34,19 +34,11 @@ def has_letter_case(tokens: Tokens) -> np.ndarray:
 
 def caseless(tokens: Tokens) -> np.ndarray:
     """For each token, whether its sentence's letter case says nothing."""
-    is_lower, is_long = (
-        tokens.column("IS_LOWER") != 0,
-        tokens.column("LENGTH") > _LONGEST_SMALL_WORD,
-    )
-    capitals, lower, long_lower, upper = (
-        _per_sentence(tokens, holds)
-        for holds in (
-            tokens.orths != tokens.column("LOWER"),
-            is_lower,
-            is_lower & is_long,
-            tokens.column("IS_UPPER") != 0,
-        )
-    )
+    is_lower = tokens.column("IS_LOWER") != 0
+    capitals = _per_sentence(tokens, tokens.orths != tokens.column("LOWER"))
+    lower = _per_sentence(tokens, is_lower)
+    long_lower = _per_sentence(tokens, is_lower & (tokens.column("LENGTH") > _LONGEST_SMALL_WORD))
+    upper = _per_sentence(tokens, tokens.column("IS_UPPER") != 0)
     is_headline = (3 * lower <= capitals) & (long_lower == 0) & (capitals <= _MOST_HEADLINE_WORDS)
     is_title = (capitals >= _LEAST_TITLE_WORDS) & ((lower == 0) | is_headline)
     is_upper = (upper == capitals) & (upper > 1) & (lower == 0)

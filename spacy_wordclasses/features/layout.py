@@ -1,6 +1,7 @@
 """Which line breaks end a sentence, and which only wrap it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,6 +9,9 @@ import numpy as np
 
 # Wrapped text has lines of about one width, in characters, with several words each.
 _WIDTHS, _LEAST_TOKENS, _SLACK = range(25, 135), 5, 0.85
+WIDEST_LINE = _WIDTHS[-1]
+_MARKER = re.compile(r"[-–—•*·◦▪‣●]|\(?(\d{1,2}|[a-z])[.)]")
+_MARKER_TOKENS = 3
 
 
 class Words(NamedTuple):
@@ -55,3 +59,21 @@ def hard_breaks(words: Words, paragraph_offsets: np.ndarray, line_starts: np.nda
         first, end = paragraph_offsets[paragraph : paragraph + 2].tolist()
         found += _hard_breaks(words, [first, *inner.tolist(), end])
     return found
+
+
+def markers(
+    words: Words, line_starts: np.ndarray, texts: Callable[[list[int]], list[str]]
+) -> Iterator[tuple[int, int]]:
+    """The first token and the end of each bullet, "1." or "b)" that begins a line with more on it.
+
+    `line_starts` ends with the number of tokens.
+    """
+    firsts, ends = line_starts[:-1], line_starts[1:]
+    is_short = words.ends[firsts] - words.starts[firsts] <= _MARKER_TOKENS
+    for first, line_end in zip(firsts[is_short].tolist(), ends[is_short].tolist(), strict=True):
+        end = first + 1
+        while words.is_joined[end - 1] and end < min(first + _MARKER_TOKENS, line_end):
+            end += 1
+        is_alone = end < line_end and not words.is_joined[end - 1]
+        if is_alone and _MARKER.fullmatch("".join(texts(list(range(first, end))))):
+            yield first, end

@@ -41,6 +41,8 @@ class Tokens:
         paragraph_offsets: Likewise for stretches between blank lines.
         sequence_offsets: Likewise for those within the Docs' own boundaries and their layout's.
         sentence_offsets: Likewise for sentences, those guessed from full stops included.
+        markers: The first token and the end of each list item's bullet or number. With
+            `at_stops`, it is a sequence of its own.
         restored: Which tokens are read in their usual letter case, if any are.
     """
 
@@ -60,8 +62,11 @@ class Tokens:
         line_breaks = self._line_breaks()
         begins |= line_breaks > 1
         self.paragraph_offsets = np.flatnonzero(begins)
-        if guess_sentences and len(lines := np.flatnonzero((line_breaks == 1) & ~begins)):
-            begins[layout.hard_breaks(self._layout_words(), self.paragraph_offsets, lines)] = True
+        self.markers = np.zeros((0, 2), np.int64)
+        if guess_sentences and line_breaks.any():
+            self._break_at_lines(begins, line_breaks > 0)
+        if at_stops:
+            begins[self.markers[:, 1]] = True
         begins[np.searchsorted(self.places, np.flatnonzero(self._all["SENT_START"] == 1))] = True
         self.sequence_offsets = np.flatnonzero(begins)
         if guess_sentences and at_stops and len(starts := self.starts_after_stops()):
@@ -86,6 +91,20 @@ class Tokens:
         texts = (self.docs[n].vocab.strings[o] for n, o in zip(owners, orths.tolist(), strict=True))
         counts = np.array(list(map(layout.count_line_breaks, texts)))[spread]
         return np.bincount(np.searchsorted(self.places, spaces), counts, len(self) + 1)
+
+    def _break_at_lines(self, begins: np.ndarray, follows_break: np.ndarray) -> None:
+        """Add to `begins` the lines that do not continue the one before. A list has two markers."""
+        words, wrapped = self._layout_words(), np.flatnonzero(follows_break & ~begins)
+        found = list(layout.markers(words, np.flatnonzero(follows_break | begins), self.texts))
+        begins[layout.hard_breaks(words, self.paragraph_offsets, wrapped)] = True
+        if found:
+            firsts = np.array(found)[:, 0]
+            paragraphs = np.searchsorted(self.paragraph_offsets, firsts, "right")
+            docs = self.doc_numbers[firsts]
+            is_item = np.bincount(paragraphs)[paragraphs] > 1
+            is_item |= begins[firsts] & (np.bincount(docs)[docs] > 1)
+            self.markers = np.array(found)[is_item]
+            begins[firsts[is_item]] = True
 
     def _layout_words(self) -> layout.Words:
         starts, lengths = (self.column(name).astype(np.int64) for name in ("IDX", "LENGTH"))

@@ -110,10 +110,8 @@ def _find_layout(source: Source, heading: _Row | None, rows: list[_Row]) -> tupl
         layout = named_layout(source, line, names, columns)
     else:
         layout = unnamed_layout(source, line, columns)
-    ner, last = (
-        layout.roles.get("ner"),
-        max(i for role, i in layout.roles.items() if role != "type"),
-    )
+    ner = layout.roles.get("ner")
+    last = max(i for role, i in layout.roles.items() if role != "type")
     may_be_blank = bool(names) and (ner is None or not set(tags.OUTSIDE) & set(columns[ner]))
     for number, cells in filled:
         row = _padded(cells, width)

@@ -238,7 +238,7 @@ def is_tagged_tokens(fields: Fields) -> bool:
     has_spans = (
         "text" in fields and isinstance(fields.get("entities"), list) and "ner" not in columns
     )
-    return words is not None and bool(columns) and not has_spans
+    return bool(words and columns) and not has_spans
 
 
 def parse_tagged_tokens(fields: Fields, skips: Skips) -> Record:

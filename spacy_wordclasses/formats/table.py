@@ -155,6 +155,10 @@ def is_treebank(path: Path) -> bool:
     return recognise(path) in _TREEBANKS
 
 
+def is_plain_text(path: Path) -> bool:
+    return plain_format(path).plain is read_text_lines
+
+
 def recognise(path: Path) -> Format:
     peek = Peek(path)
     return next(own for own in FORMATS.values() if own.recognises(peek))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from spacy_wordclasses.formats.json_items import is_item, read_texts
 from spacy_wordclasses.formats.peek import Peek
 from spacy_wordclasses.formats.records import Record, Source
-from spacy_wordclasses.formats.table import plain_format, read_text_lines
+from spacy_wordclasses.formats.table import is_plain_text, plain_format, read_text_lines
 from spacy_wordclasses.storage.inputs import BLOCK_BYTES, Shard, is_compressed, read_blocks
 from spacy_wordclasses.support.errors import WordClassesError
 
@@ -68,7 +68,7 @@ def has_record_a_line(path: Path) -> bool:
 
 
 def file_blocks(shard: Shard, advance: Callable[[int], object]) -> Iterator[Block]:
-    if plain_format(shard.path).plain is read_text_lines:  # much the fastest way to the same
+    if is_plain_text(shard.path):  # much the fastest way to the same
         return (Block(data, False, str(shard), line) for line, data in read_blocks(shard, advance))
     records = plain_records(Source(shard, advance=advance))
     return item_blocks(((r.line, r.words or r.text) for r in records), str(shard))

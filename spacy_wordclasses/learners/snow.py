@@ -111,10 +111,8 @@ def _log_priors(labels: np.ndarray, targets: int) -> np.ndarray:
 
 def fit_naive_bayes(rows: Rows, labels: np.ndarray, features: int, targets: int) -> Links:
     """Each link is log P(feature | target) less UNSEEN, which every target gets alike."""
-    links, priors = (
-        cooccurrences(_active(rows, features), labels, targets),
-        _log_priors(labels, targets),
-    )
+    links = cooccurrences(_active(rows, features), labels, targets)
+    priors = _log_priors(labels, targets)
     links.data = np.maximum(np.log(links.data) - priors[links.indices] - np.float32(UNSEEN), 0)
     return Links(links, priors)
 

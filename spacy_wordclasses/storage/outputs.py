@@ -20,6 +20,10 @@ def check_output(path: PathLike, what: str, holds_ours: Callable[[Path], bool]) 
         raise WordClassesError(
             f"{path} exists and is not {what}, so it is left as it is. Choose another output path."
         )
+    check_writable(path)
+
+
+def check_writable(path: Path) -> None:
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise WordClassesError(

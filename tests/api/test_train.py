@@ -63,7 +63,7 @@ def test_held_out_data_is_learnt_too_and_little_text_is_no_bar(assets, command, 
 
 
 def test_the_parser_parses_raw_text(assets, tmp_path, monkeypatch):
-    monkeypatch.setattr("spacy_wordclasses.api.parser._EPOCHS", 10)
+    monkeypatch.setattr("spacy_wordclasses.api.parser._EPOCHS", 4)
     data = head(assets / "morphology/train.conllu", tmp_path / "trees.conllu", 60)
     dev = head(assets / "morphology/dev.conllu", tmp_path / "dev.conllu", 20)
     assert (
@@ -80,3 +80,28 @@ def test_refusals_come_before_training(assets, tmp_path):
         wc.train(assets / "ner", tmp_path / "mine")
     with pytest.raises(wc.WordClassesError, match="needs data with heads"):
         wc.train(assets / "ner", tmp_path / "out", parser=True)
+    with pytest.raises(wc.WordClassesError, match="outside the pipeline"):
+        wc.train(assets / "ner", tmp_path / "out", wheel=tmp_path / "out")
+    with pytest.raises(wc.WordClassesError, match="Cannot write"):
+        wc.train(assets / "ner", tmp_path / "mine/notes.txt/out")
+    (tmp_path / "other.txt").write_text("Ada\tB-OTHER\nleft\tO\n")
+    with pytest.raises(wc.WordClassesError, match="none of the labels"):
+        wc.train(assets / "ner/train.txt", tmp_path / "out", dev=tmp_path / "other.txt")
+
+
+def test_a_test_file_among_the_files_is_not_learnt(assets, command, tmp_path):
+    head(assets / "ner/train.txt", tmp_path / "a.txt", 30)
+    (tmp_path / "test.txt").write_text("Ada\tB-PERSON\nsaw\tO\nit\tB-UNSEEN\n")
+    said = command("train", *sorted(tmp_path.iterdir()), "-o", tmp_path / "out")
+    assert "Named entities: F1 on 1 test record: " in said
+    assert "UNSEEN" not in spacy.load(tmp_path / "out").get_pipe("wordclass_ner").labels
+
+
+def test_annotate_joins_wrapped_lines_and_no_others(pipeline, tmp_path):
+    wrapped = "We were told early last week by the board that the\nstorm caused a delay in Selena."
+    records = [wrapped, "", "Torand lives in Selena.", "The storm caused a delay.", "Torand"]
+    (tmp_path / "in.txt").write_text("\n".join(records))
+    wc.annotate(pipeline, tmp_path / "in.txt", tmp_path / "out.jsonl")
+    lines = (tmp_path / "out.jsonl").read_text().splitlines()
+    assert [json.loads(line)["text"] for line in lines] == records
+    assert len(read_labelled(tmp_path / "out.jsonl", spacy.blank("en"))) == 4

@@ -31,9 +31,10 @@ def test_nothing_crosses_a_blank_line(nlp, dev, gap):
     assert found(nlp, [gap.join(texts)]) == found(nlp, texts)
 
 
-def test_each_line_of_a_list_stands_alone(nlp, dev):
+@pytest.mark.parametrize("marker", ["", "- ", "• ", "7. "])
+def test_each_line_of_a_list_stands_alone(nlp, dev, marker):
     names = [ent.text for doc in dev for ent in doc.ents][:60]
-    assert found(nlp, ["\n".join(names)]) == found(nlp, names)
+    assert found(nlp, ["\n".join(marker + name for name in names)]) == found(nlp, names)
 
 
 def test_hard_wrapping_changes_nothing(nlp, dev):

@@ -58,3 +58,15 @@ def test_no_sentence_has_a_blank_line(learnt, pieces):
     doc = learnt(" ".join(pieces))
     assert "".join(sentence.text_with_ws for sentence in doc.sents) == doc.text
     assert all(line.strip() for own in sentences(doc) for line in own.splitlines())
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["1. Ada left.", "2. Bo came."],
+        ["Buy", "- apples,", "- pears"],
+        ["a) First item", "b) second item"],
+    ],
+)
+def test_a_list_item_keeps_its_marker(rules, learnt, lines):
+    assert sentences(rules("\n".join(lines))) == sentences(learnt("\n".join(lines))) == lines

@@ -79,10 +79,14 @@ class RelationClassifier(BatchComponent):
             apart.append(pairs.apart[classes > 0])
         served = np.cumsum(np.bincount(np.concatenate(apart), minlength=_MOST_APART + 1))
         self._most_apart = int(np.argmax(served[-1] - served <= _FEW_APART * total))
-        if missed := total - served[self._most_apart]:
+        missed = total - served[self._most_apart]
+        cause = "a blank line, sentence boundaries or too much text lies between their entities."
+        if total and missed == total:
+            raise WordClassesError(f"{self.name} can learn none of its data's relations: {cause}")
+        if missed:
             log.warning(
                 f"{self.name} cannot learn or find {missed:,} of the {total:,} relations in its"
-                " data: their entities are in different sentences, or too far apart."
+                f" data: {cause}"
             )
 
     def _add_labels(self, pairs: list[Pair], named: Iterable[str] = ()) -> None:

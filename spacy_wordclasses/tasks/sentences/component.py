@@ -11,6 +11,7 @@ from spacy_wordclasses.counting.tokenizing import blank
 from spacy_wordclasses.features.batches import token_batches, token_scopes
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.support.arrays import ranges
 from spacy_wordclasses.tasks.inputs import Batch, Pair
 from spacy_wordclasses.tasks.online import OnlineComponent
 from spacy_wordclasses.tasks.sentences.model import BoundaryModel
@@ -33,6 +34,7 @@ def _candidates(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     is_open = (np.roll(tokens.spaced, 1) | ~follows_word) & ~(follows_word & is_lower)
     is_open |= by_rule
     is_open[tokens.sequence_offsets[:-1]] = False
+    is_open[ranges(tokens.markers[:, 0] + 1, tokens.markers[:, 1] + 1)[1]] = False
     return np.flatnonzero(is_open), by_rule[is_open]
 
 

@@ -25,12 +25,9 @@ def sentence_texts(doc: Doc) -> list[str]:
     """
     if not marks_sentences(doc):
         return []
-    sentences = list(doc.sents) if len(doc) > 1 else [doc]
-    texts = (
-        [as_written(doc, lambda form: True).text]
-        if len(sentences) == 1
-        else [s.text for s in sentences]
-    )
+    texts = [sentence.text for sentence in doc.sents] if len(doc) > 1 else [doc.text]
+    if len(texts) == 1:
+        texts = [as_written(doc, lambda form: True).text]
     if doc.to_array("SPACY")[:-1].all():
         texts = [_QUOTATION.sub(r'"\1"', _NEEDLESS_SPACE.sub("", text)) for text in texts]
     return [" ".join(text.split()) for text in texts if text.strip()]

@@ -54,9 +54,8 @@ def marks_sentences(doc: Doc) -> bool:
 
 def sentence_starts(doc: Doc) -> set[int]:
     """Where each sentence but the first begins, in characters that are not whitespace."""
-    starts, lengths, is_space = (
-        doc.to_array(["SENT_START", "LENGTH", "IS_SPACE"]).astype(np.int64).T
-    )
+    table = doc.to_array(["SENT_START", "LENGTH", "IS_SPACE"]).astype(np.int64)
+    starts, lengths, is_space = table.T
     lengths[is_space != 0] = 0
     return set((np.cumsum(lengths) - lengths)[starts == 1].tolist()) - {0, lengths.sum()}
 
