@@ -1,6 +1,7 @@
 """A batch of Docs as flat arrays."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from itertools import pairwise
 
@@ -72,6 +73,9 @@ class Tokens:
         if guess_sentences and at_stops and len(starts := self.starts_after_stops()):
             begins[starts[~self._is_split[self.doc_numbers[starts]]]] = True
         self.restored: np.ndarray | None = None
+        self._set_sentences(begins)
+
+    def _set_sentences(self, begins: np.ndarray) -> None:
         self.sentence_offsets = np.flatnonzero(begins)
         self.sentence_numbers = np.cumsum(begins[:-1]) - 1
         # One more entry, for OUTSIDE: its sentence is empty.
@@ -80,6 +84,13 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.places)
+
+    def cut_at(self, positions: np.ndarray) -> "Tokens":
+        """A copy in which these tokens begin sentences too."""
+        begins, tokens = np.zeros(len(self) + 1, bool), copy(self)
+        begins[self.sentence_offsets] = begins[positions] = True
+        tokens._set_sentences(begins)
+        return tokens
 
     def _line_breaks(self) -> np.ndarray:
         """How many come before each token, and last after all of them."""

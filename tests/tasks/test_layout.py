@@ -37,6 +37,11 @@ def test_each_line_of_a_list_stands_alone(nlp, dev, marker):
     assert found(nlp, ["\n".join(marker + name for name in names)]) == found(nlp, names)
 
 
+def test_a_heading_needs_no_full_stop(nlp, dev):
+    stopped, bare = (found(nlp, [doc[:end].text for doc in dev]) for end in (None, -1))
+    assert len(set(stopped) & set(bare)) > 0.97 * len(set(stopped))
+
+
 def test_hard_wrapping_changes_nothing(nlp, dev):
     text = " ".join(doc.text for doc in dev[:40])
     assert found(nlp, [textwrap.fill(text, 72, break_on_hyphens=False)]) == found(nlp, [text])

@@ -7,6 +7,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_wordclasses.features.batches import token_scopes
+from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.tasks.inputs import Batch
 from spacy_wordclasses.tasks.ner.crf import SegmentCRF
@@ -18,6 +19,7 @@ from spacy_wordclasses.tasks.online import OnlineComponent
 from spacy_wordclasses.tasks.settings import Adjustable
 
 _STEP_TOKENS = 128
+_UNSTOPPED_SHARE = 0.3  # of the sentences in each epoch
 _NOTHING = Found(np.zeros((0, 2), np.int64), np.zeros(0, np.int64), np.zeros(0))
 
 
@@ -67,9 +69,16 @@ class EntityRecognizer(OnlineComponent):
         self._check_label_count(len(found), "entity labels")
         self.model.add_labels(found)
 
+    def _some_unstopped(self, tokens: Tokens) -> Tokens:
+        """With some sentences' final punctuation cut off, since headings and lists have none."""
+        lasts = tokens.sentence_offsets[1:] - 1
+        is_chosen = self._rng.random(len(lasts)) < _UNSTOPPED_SHARE
+        return tokens.cut_at(lasts[is_chosen & (tokens.column("IS_PUNCT")[lasts] != 0)])
+
     def _learn_batch(self, batch: Batch) -> float:
-        rows = self._rows(self._scope(self.extractors["features"], batch.input))
-        gold, offsets = read_gold(batch.gold, self.labels), batch.input.sentence_offsets
+        tokens = self._some_unstopped(batch.input) if self.model.drops_stops else batch.input
+        rows = self._rows(self._scope(self.extractors["features"], tokens))
+        gold, offsets = read_gold(batch.gold, self.labels), tokens.sentence_offsets
         cuts_no_entity = np.append(gold.begins | (gold.types < 0), True)[offsets]
         return self.model.learn(
             rows, gold, offsets[cuts_no_entity], self._step_tokens(_STEP_TOKENS)

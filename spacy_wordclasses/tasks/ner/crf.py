@@ -27,6 +27,7 @@ def allowed_potentials(gold: Gold, n_types: int) -> np.ndarray:
 
 
 class SegmentCRF(EntityModel[Descent]):
+    drops_stops = True
     min_count = 2
 
     @property

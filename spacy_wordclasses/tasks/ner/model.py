@@ -33,6 +33,7 @@ class Found(NamedTuple):
 
 
 class EntityModel(OnlineModel[Trainer]):
+    drops_stops = False  # whether it learns some sentences without their full stop
     labels: tuple[str, ...] = ()
 
     def add_labels(self, labels: Iterable[str]) -> None:
