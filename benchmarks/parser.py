@@ -17,7 +17,7 @@ from spacy.tokens import Doc
 from benchmarks.task_peers import part, trained_peer
 from benchmarks.timing import print_row
 from spacy_wordclasses.api.fitting import add_annotators
-from spacy_wordclasses.api.parser import add_parser
+from spacy_wordclasses.api.parser import PREFIXES, add_parser
 from spacy_wordclasses.formats.labelled import read_labelled
 
 Edges = list[tuple[int, str]]  # each word's head, from 1, and label
@@ -78,7 +78,7 @@ def main() -> None:
     args = parser.parse_args()
     test = read_labelled(part(args.data, "test"), spacy.blank(args.lang))
     systems: dict[str, Callable[[], tuple[Parse, float]]] = {
-        "with classes": lambda: ours(args, ["lda", "brown"]),
+        "with classes": lambda: ours(args, PREFIXES),
         "without classes": lambda: ours(args, []),
         "UDPipe": lambda: peer(args),
     }

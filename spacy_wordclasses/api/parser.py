@@ -16,8 +16,9 @@ from spacy_wordclasses.tasks.inputs import bare, carry_over
 
 NAME, SCORE = "parser", "dep_las"
 _WIDTH, _GROUP = 96, 10  # a parser that sees one sentence at a time learns to split none
+PREFIXES = ["lda"]  # ClassEmbed is dense, so Brown's thousand classes would take far longer
 _FEWEST_GROUPS = 50  # or about, so that some can be held out
-_EPOCHS, _BATCH_WORDS, _PATIENCE_EPOCHS = 30, 1000, 5
+_EPOCHS, _BATCH_WORDS, _PATIENCE_EPOCHS = 20, 1000, 4
 
 
 def _model(prefixes: list[str]) -> dict[str, Any]:

@@ -91,7 +91,7 @@ def _scored_part(data: TaskData) -> tuple[str, int]:
 def _train_parser(
     nlp: Language, data: TaskData, prefixes: Collection[str], seed: int
 ) -> dict[str, Any]:
-    read = [prefix for prefix in prefixes if prefix != "topical"]
+    read = [prefix for prefix in prefixes if prefix in parsing.PREFIXES]
     scores = parsing.add_parser(nlp, data.train, data.dev, read, seed=seed)
     scores = parsing.score_parser(nlp, data.test) if data.test else scores
     return {key: scores.get(key) for key in ("dep_uas", "dep_las")}
