@@ -47,18 +47,18 @@ def ours(args: argparse.Namespace, prefixes: list[str]) -> tuple[Parse, float]:
 def peer(args: argparse.Namespace) -> tuple[Parse, float]:
     from ufal import udpipe
 
-    path, seconds = trained_peer("udpipe-parser", args.data, args.work)
-    model = udpipe.Model.load(str(path))
+    trained = [trained_peer(name, args.data, args.work) for name in ("udpipe", "udpipe-parser")]
+    tagger, parser = (udpipe.Model.load(str(path)) for path, _ in trained)
 
     def parse_one(doc: Doc) -> Edges:
         sentence = udpipe.Sentence()
         for token in doc:
             sentence.addWord(token.text)
-        model.tag(sentence, model.DEFAULT)
-        model.parse(sentence, model.DEFAULT)
+        tagger.tag(sentence, tagger.DEFAULT)
+        parser.parse(sentence, parser.DEFAULT)
         return [(word.head, word.deprel) for word in list(sentence.words)[1:]]
 
-    return lambda docs: list(map(parse_one, docs)), seconds
+    return lambda docs: list(map(parse_one, docs)), sum(seconds for _, seconds in trained)
 
 
 def las(true: list[Edges], found: list[Edges]) -> float:
