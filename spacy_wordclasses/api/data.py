@@ -173,12 +173,11 @@ def by_task(named: dict[str, TaskData], unnamed: Sequence[TaskData] = ()) -> dic
     Relations' entities are also learnt, unless other data has entities with other labels.
     """
     found = {name: TaskData() for name in TASKS}
-    with_relations = [d for d in unnamed if any(map(get_relations, d.train))]
     for name, data in named.items():
         found[name].add(data)
     for data in unnamed:
         found["morphology"].add(data.teaching("morphology"))
-        if any(data is own for own in with_relations):
+        if any(map(get_relations, data.train)):
             found["relations"].add(data.teaching("relations"))
         elif _entity_labels(data.train):
             found["ner"].add(data.teaching("ner"))
@@ -211,6 +210,13 @@ def _add_held_out(tasks: dict[str, TaskData], part: str, given: TaskData, file: 
         log.warning(f"Most of {file} is also training data, so the scores on it are too high.")
 
 
+def _held_out_files(paths: Sequence[Path]) -> dict[Path, str]:
+    """The files that are named as dev or test data, with that part; none, if that is all."""
+    parts = {path: part_of(path, path.parent) for path in paths if path.is_file()}
+    held = {path: part for path, part in parts.items() if part in ("dev", "test")}
+    return {} if held.keys() >= set(paths) else held
+
+
 def gather(
     paths: Sequence[Path], dev: Path | None, nlp: Language, **reading: Any
 ) -> tuple[dict[str, TaskData], list[Path]]:
@@ -219,9 +225,7 @@ def gather(
     Files that are named as dev or test data are so, unless there is nothing else.
     """
     named, unnamed, texts = dict[str, TaskData](), [], []
-    held = {path: part_of(path, path.parent) or "" for path in paths if path.is_file()}
-    held = {path: part for path, part in held.items() if part in ("dev", "test")}
-    held = {} if held.keys() >= set(paths) else held
+    held = _held_out_files(paths)
     for path in (path for path in paths if path not in held):
         if is_data_folder(path):
             own_texts, tasks = list_data_folder(path)

@@ -90,7 +90,7 @@ class Training:
         self, train: Sequence[Doc], dev: Sequence[Doc], *, keep_best: bool = False, steps: int = 0
     ) -> tuple[dict[str, Any], int]:
         """Start afresh. Returns the best scores, and the number of steps that gave them."""
-        nlp, settings = self._nlp, dict(self._settings)
+        nlp, settings = self._nlp, self._settings
         if steps == sys.maxsize and not (settings["max_epochs"] > 0 or settings["max_steps"]):
             raise WordClassesError("There is no dev data to stop by, so set max_epochs.")
         fix_random_seed(settings["seed"])
