@@ -10,8 +10,10 @@ from typing import Any
 _HOMES = {
     "WordClassesError": "support.errors",
     "load": "classes.loading",
+    "BUNDLED": "classes.loading",
     "LDAClasses": "classes.lda",
     "BrownClasses": "classes.brown",
+    "similar": "classes.similarity",
     "import_classes": "classes.other_tools",
     "export_classes": "classes.other_tools",
     "CountTable": "induction.counts",

@@ -48,6 +48,12 @@ def lda(table):
 
 
 @pytest.fixture(scope="session")
+def type_lda(table):
+    """The paper's model."""
+    return wc.induce_lda(table, k=30, contexts="neighbours")
+
+
+@pytest.fixture(scope="session")
 def brown(table):
     return wc.induce_brown(table, k=60)
 

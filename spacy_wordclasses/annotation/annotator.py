@@ -130,7 +130,9 @@ def _by_id(model_id: str, prefix: str) -> Rankings:
                 return annotator.rankings
     raise WordClassesError(
         f"This Doc got its {prefix!r} classes from a pipeline that is not loaded. Load that"
-        " pipeline, or run this one on the Doc."
+        " pipeline, or run this one on the Doc. The bundled classes of 0.1.0 had other ids: for a"
+        " Doc that was stored with them, give the annotator that release's file from"
+        " spacy_wordclasses/classes/bundled as `classes`."
     )
 
 

@@ -20,6 +20,10 @@ def _best_class(prefix: str, token: Token) -> int:
     return find_rankings(token.doc, prefix).of(token, "context")[0][0]
 
 
+def _class_name(prefix: str, token: Token) -> str:
+    return find_rankings(token.doc, prefix).names[_best_class(prefix, token)]
+
+
 def _path(prefix: str, token: Token) -> str:
     return find_rankings(token.doc, prefix).model.path(token.text)
 
@@ -37,11 +41,12 @@ _RANKINGS = {
 
 def _getters(kind: str) -> dict[str, Callable[[str, Token], Any]]:
     getters: dict[str, Any] = {name: partial(_ranking, *how) for name, how in _RANKINGS.items()}
-    return getters | {"class": _best_class} | ({"path": _path} if kind == "brown" else {})
+    getters |= {"class": _best_class, "class_name": _class_name}
+    return getters | ({"path": _path} if kind == "brown" else {})
 
 
 def token_records(prefix: str, doc: Doc) -> list[dict[str, Any]]:
-    """Every extension of every token, in types that JSON has."""
+    """Every token's classes, probabilities and path, in types that JSON has."""
     rankings = find_rankings(doc, prefix)
     views = rankings.of_all(doc, {view for view, _ in _RANKINGS.values()})
     columns: dict[str, list[Any]] = {"class": [classes[0] for classes, _ in views["context"]]}

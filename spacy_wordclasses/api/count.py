@@ -22,6 +22,7 @@ from spacy_wordclasses.support.errors import WordClassesError, check_range
 from spacy_wordclasses.support.parallel import prefetched
 from spacy_wordclasses.support.progress import progress_bar
 
+_ALWAYS_COUNTED = ("neighbours", "windows")
 _SAMPLED_ITEMS = 20
 _MOST_UNSPLIT = 0.02  # the share of tokens that may be a known word and its punctuation
 
@@ -80,12 +81,13 @@ def count(
     *,
     lang: str = "en",
     pretokenized: bool = False,
-    contexts: str | Sequence[str] = "neighbours",
+    contexts: str | Sequence[str] = "windows",
     min_count: int | None = 1,
     threads: int | None = None,
     memory: float | None = None,
     scheduler: str | None = None,
     _topical_words: TopicalWords | None = None,
+    _windows: bool = True,
 ) -> CountTable:
     """Count words and their contexts. Saved count tables among the files are merged in.
 
@@ -93,7 +95,7 @@ def count(
         corpus: A path, a list of paths, or an iterable of texts, token lists or Docs.
         lang: The spaCy language whose tokenizer splits raw text.
         pretokenized: Split raw text at spaces instead.
-        contexts: What to count besides neighbours: "topical", or feature templates.
+        contexts: What to count besides neighbours and windows: "topical", or feature templates.
         min_count: Leave out words seen fewer times. None suits it to the corpus's size.
         threads: The number of cores to use; all by default.
         memory: Gigabytes to keep within; all by default.
@@ -104,6 +106,7 @@ def count(
     counter = Counter(
         None if pretokenized else lang,
         _topical_words or "topical" in kinds,
+        _windows,
         min_count,
         limits.thread_count(threads),
         memory,
@@ -115,7 +118,7 @@ def count(
     if isinstance(corpus, CountTable):
         tables = [corpus]
     for kind in kinds:
-        if kind != "neighbours" and any(kind not in table.contexts for table in tables):
+        if kind not in _ALWAYS_COUNTED and any(kind not in table.contexts for table in tables):
             raise WordClassesError(
                 f"{describe(corpus)} was counted without the contexts {kind!r}."
                 f" Count the text again with `contexts={kind!r}`."
@@ -137,10 +140,10 @@ def _count_text(
     files: list[Path], items: Any, kinds: list[str], counter: Counter, scheduler: str | None
 ) -> CountTable:
     """Count the files, or else Python's texts, token lists and Docs."""
-    templates = [kind for kind in kinds if kind not in ("neighbours", "topical")]
+    templates = [kind for kind in kinds if kind not in (*_ALWAYS_COUNTED, "topical")]
     if scheduler and (templates or not files):
         raise WordClassesError(
-            "A cluster counts the neighbours and topical contexts of files only."
+            "A cluster counts the neighbours, windows and topical contexts of files only."
         )
     if templates:
         from spacy_wordclasses.api.template_contexts import (
@@ -171,6 +174,7 @@ def count_for(
     lang = lang or model.lang or model.assumed_lang
     is_unchosen = lang is None and not options.get("pretokenized")
     options["pretokenized"] = options.get("pretokenized") or lang is None
+    options["_windows"] = "windows" in model.context_kinds
     table = count(corpus, lang=lang or "xx", contexts=model.context_kinds, **options)
     if is_unchosen and _unsplit_share(model, table) > _MOST_UNSPLIT:
         raise WordClassesError(

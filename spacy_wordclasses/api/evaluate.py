@@ -1,26 +1,22 @@
-"""Judging classes on held-out text, and against a treebank's tags."""
+"""Judging classes on held-out text."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from spacy_wordclasses.api.count import Corpus, count_for, resolved
-from spacy_wordclasses.classes.base import SIDES, UNKNOWN, WordClasses, rows_in_context
+from spacy_wordclasses.classes.base import SIDES, WordClasses
 from spacy_wordclasses.classes.brown import BrownClasses, class_bigrams, mutual_information
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.classes.loading import load
+from spacy_wordclasses.classes.paired import PairedClasses
+from spacy_wordclasses.classes.passages import PLACES, UNKNOWN
 from spacy_wordclasses.formats.files import text_files
-from spacy_wordclasses.formats.records import Record, Source
 from spacy_wordclasses.formats.table import is_treebank
-from spacy_wordclasses.formats.unlabelled import plain_records
 from spacy_wordclasses.induction.cells import model_cells
 from spacy_wordclasses.induction.counts import CountTable
-from spacy_wordclasses.storage.inputs import Shard
 from spacy_wordclasses.storage.outputs import PathLike
-from spacy_wordclasses.support.arrays import offsets_of
 from spacy_wordclasses.support.tables import in_parts
 
 
@@ -37,6 +33,20 @@ def _lda_scores(model: LDAClasses, table: CountTable, rows: np.ndarray) -> dict[
         phi = model.phi_rows(cells.col[part])
         probs.append((model.word_probs(words[part]) * phi).sum(axis=1))
     return {"perplexity": _perplexity(probs, cells.data)}
+
+
+def _paired_scores(model: PairedClasses, table: CountTable, rows: np.ndarray) -> dict[str, Any]:
+    """The events are those of word-type LDA: a side, then its context, then a word of that."""
+    cells, probs = table.bigrams.tocoo(), []
+    known = (rows[cells.row] != UNKNOWN) & (rows[cells.col] != UNKNOWN)
+    first, second = rows[cells.row[known]], rows[cells.col[known]]
+    sides = model.context_numbers[: len(SIDES), : len(model.words)].astype(np.int64)
+    for contexts, words, others in zip(sides, (second, first), (first, second), strict=True):
+        shares = model.counts / np.bincount(contexts, model.counts)[contexts]
+        for part in in_parts(len(words), model.n_classes):
+            phi = model.phi_rows(contexts[others[part]]) * len(PLACES) / len(SIDES)
+            probs.append((model.word_probs(words[part]) * phi).sum(axis=1) * shares[others[part]])
+    return {"perplexity": _perplexity(probs, np.tile(cells.data[known], 2))}
 
 
 def _brown_scores(model: BrownClasses, table: CountTable, rows: np.ndarray) -> dict[str, Any]:
@@ -59,49 +69,11 @@ def _brown_scores(model: BrownClasses, table: CountTable, rows: np.ndarray) -> d
     return scores
 
 
-_HELD_OUT_SCORES: dict[str, Callable[..., dict[str, Any]]] = {
-    "lda": _lda_scores,
-    "brown": _brown_scores,
+_HELD_OUT_SCORES: dict[type, Callable[..., dict[str, Any]]] = {
+    LDAClasses: _lda_scores,
+    PairedClasses: _paired_scores,
+    BrownClasses: _brown_scores,
 }
-
-
-def _tag_scores(model: WordClasses, sentences: list[Record]) -> dict[str, Any]:
-    """Each class stands for the tag that it most often has. Unknown words by type are one class."""
-    from sklearn.metrics import v_measure_score
-
-    has_upos = any(any(sentence.column("upos")) for sentence in sentences)
-    words = [word for sentence in sentences for word in sentence.columns["form"]]
-    tags = [t for s in sentences for t in s.column("upos" if has_upos else "xpos")]
-    tagged = np.flatnonzero(np.array(tags) != "")
-    if not len(tagged):
-        return {}
-    tags_of = defaultdict(set)
-    for position in tagged.tolist():
-        tags_of[words[position]].add(tags[position])
-    rows, gold = model.rows(words), np.unique(tags, return_inverse=True)[1][tagged]
-    offsets = offsets_of(np.array([len(sentence.lines) for sentence in sentences]))
-    left, own, right = rows_in_context(rows, np.ones(len(rows), bool), offsets)[:, tagged]
-    parts = in_parts(len(own), model.n_classes)
-    by_type = np.concatenate([model.word_probs(own[part]).argmax(axis=1) for part in parts])
-    in_context = [model.context_probs(left[p], own[p], right[p]).argmax(axis=1) for p in parts]
-    subsets = {
-        "": np.ones(len(own), bool),
-        "_ambiguous": np.array([len(tags_of[words[i]]) > 1 for i in tagged.tolist()]),
-        "_unknown": own == UNKNOWN,
-    }
-    views = {
-        "by_type": np.where(own == UNKNOWN, model.n_classes, by_type),
-        "in_context": np.concatenate(in_context),
-    }
-    scores: dict[str, Any] = {}
-    for view, classes in views.items():
-        best_tags = csr_array((np.ones(len(gold)), (classes, gold))).toarray().argmax(axis=1)
-        right_tags = best_tags[classes] == gold
-        for name, subset in subsets.items():
-            accuracy = float(right_tags[subset].mean()) if subset.any() else None
-            scores[f"many_to_one_{view}{name}"] = accuracy
-        scores[f"v_measure_{view}"] = float(v_measure_score(gold, classes))
-    return scores
 
 
 def evaluate(model: PathLike | WordClasses, corpus: Corpus, **counting: Any) -> dict[str, Any]:
@@ -119,7 +91,9 @@ def evaluate(model: PathLike | WordClasses, corpus: Corpus, **counting: Any) -> 
         "token_coverage": float(np.average(rows != UNKNOWN, weights=table.counts)),
         "type_coverage": float(np.mean(rows != UNKNOWN)),
     }
-    scores |= _HELD_OUT_SCORES[model.kind](model, table, rows)
-    sources = (Source(Shard(file)) for file in text_files(paths or []) if is_treebank(file))
-    sentences = [sentence for source in sources for sentence in plain_records(source)]
-    return scores | _tag_scores(model, sentences) if sentences else scores
+    scores |= _HELD_OUT_SCORES[type(model)](model, table, rows)
+    if treebanks := list(filter(is_treebank, text_files(paths or []))):
+        from spacy_wordclasses.api.tag_scores import tag_scores
+
+        scores |= tag_scores(model, treebanks)
+    return scores

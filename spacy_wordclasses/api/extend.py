@@ -7,15 +7,19 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from spacy_wordclasses.api.count import Corpus, count_for
-from spacy_wordclasses.classes.base import UNKNOWN, WordClasses
+from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.brown import BrownClasses, class_bigrams
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.classes.loading import load
+from spacy_wordclasses.classes.paired import PairedClasses
+from spacy_wordclasses.classes.passages import UNKNOWN
 from spacy_wordclasses.induction.brown import exchange
 from spacy_wordclasses.induction.cells import model_cells, weighted
 from spacy_wordclasses.induction.counts import CountTable, suitable_min_count
 from spacy_wordclasses.induction.folding import fold_in
+from spacy_wordclasses.induction.paired import fold_in_paired
 from spacy_wordclasses.storage.outputs import PathLike
+from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
 
 _PLACING_PASSES = 4
@@ -23,26 +27,39 @@ _PLACING_PASSES = 4
 
 def _grown(model: WordClasses, table: CountTable, new: np.ndarray) -> dict[str, Any]:
     log.info(f"Added {len(new):,} words to the {len(model.words):,} that were known.")
+    if not len(new):
+        log.info("A new word must occur `min_count` times, and beside a word that is known.")
     return {
         "words": model.words + [table.words[row] for row in new.tolist()],
         "counts": np.append(model.counts, table.counts[new]),
         "lang": model.lang,
         "origin": model.origin,
+        "spelled": model.spelled,
     }
+
+
+def _lda_fields(model: LDAClasses, added: csr_array) -> dict[str, Any]:
+    kept = ("context_names", "context_classes", "alpha", "beta", "weighting", "skipped")
+    word_classes = csr_array(vstack([model.word_classes, added], format="csr"))
+    return {name: getattr(model, name) for name in kept} | {"word_classes": word_classes}
 
 
 def _extend_lda(model: LDAClasses, table: CountTable, new: np.ndarray) -> LDAClasses:
     cells = model_cells(model, table)
     new = new[np.diff(cells.indptr)[new] > 0]
     added = fold_in(model, weighted(cells[new], model.weighting))
-    return LDAClasses(
-        word_classes=csr_array(vstack([model.word_classes, added], format="csr")),
-        context_names=model.context_names,
-        context_classes=model.context_classes,
-        alpha=model.alpha,
-        beta=model.beta,
-        weighting=model.weighting,
-        skipped=model.skipped,
+    return LDAClasses(**_lda_fields(model, added), **_grown(model, table, new))
+
+
+def _extend_paired(model: PairedClasses, table: CountTable, new: np.ndarray) -> PairedClasses:
+    if table.windows is None:
+        raise WordClassesError("These counts have no windows. Extend the classes with the text.")
+    is_known = (model.rows(table.words) != UNKNOWN).astype(np.int64)
+    new = new[(table.bigrams @ is_known + is_known @ table.bigrams)[new] > 0]
+    return PairedClasses(
+        groups=np.append(model.groups, np.full(len(new), UNKNOWN)),
+        n_groups=model.n_groups,
+        **_lda_fields(model, fold_in_paired(model, table, new)),
         **_grown(model, table, new),
     )
 
@@ -60,7 +77,11 @@ def _extend_brown(model: BrownClasses, table: CountTable, new: np.ndarray) -> Br
     )
 
 
-_EXTENDERS: dict[str, Callable[..., WordClasses]] = {"lda": _extend_lda, "brown": _extend_brown}
+_EXTENDERS: dict[type, Callable[..., WordClasses]] = {
+    LDAClasses: _extend_lda,
+    PairedClasses: _extend_paired,
+    BrownClasses: _extend_brown,
+}
 
 
 def extend(
@@ -76,4 +97,4 @@ def extend(
     table = count_for(model, corpus, **counting)
     least = min_count or suitable_min_count(table.tokens)
     new = np.flatnonzero((model.rows(table.words) == UNKNOWN) & (table.counts >= least))
-    return _EXTENDERS[model.kind](model, table, new)
+    return _EXTENDERS[type(model)](model, table, new)

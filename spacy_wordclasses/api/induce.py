@@ -15,12 +15,13 @@ from spacy_wordclasses.induction.brown import brown_memory, fit_brown
 from spacy_wordclasses.induction.cells import WEIGHTINGS, context_cells, weighted, without_rare
 from spacy_wordclasses.induction.counts import FULL_SIZE, CountTable
 from spacy_wordclasses.induction.lda import ALPHA, BETA, fit_lda, lda_memory
+from spacy_wordclasses.induction.paired import PASSES, fit_paired, paired_memory
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError, check_choice, check_range
 from spacy_wordclasses.support.progress import log
 
-DEFAULT_K = {"lda": 200, "brown": 1000}
+DEFAULT_K = {"lda": 500, "word-type lda": 200, "brown": 1000}
 
 
 def _check_options(k: int | None, min_bigram: int) -> None:
@@ -33,7 +34,7 @@ def _choose_k(kind: str, k: int | None, words: int, table: CountTable, corpus: C
     if words < 2:
         raise WordClassesError(
             f"{describe(corpus)} has {words} usable word{'s' * (words != 1)}, and classes need at"
-            " least two. Add text, or lower `min_count` or `min_bigram`."
+            " least two. Add text" + ", or lower `min_count`" * (table.tokens > words) + "."
         )
     if k is None:
         scaled = round(DEFAULT_K[kind] * min(table.tokens / FULL_SIZE, 1) ** 0.5)
@@ -67,13 +68,23 @@ def _check_contexts(cells: int, corpus: Corpus) -> None:
         )
 
 
+def _lda_contexts(contexts: str | Sequence[str] | None, *, is_weighted: bool) -> list[str]:
+    kinds = context_kinds(contexts or ("neighbours" if is_weighted else "windows"))
+    if "windows" in kinds and (len(kinds) > 1 or is_weighted):
+        raise WordClassesError(
+            "Windows take no other `contexts`, `weighting` or `min_bigram`. Use"
+            " `contexts=neighbours` with those."
+        )
+    return kinds
+
+
 def induce_lda(
     corpus: Corpus,
     *,
     k: int | None = None,
     min_count: int | None = None,
-    contexts: str | Sequence[str] = "neighbours",
-    weighting: str = "log",
+    contexts: str | Sequence[str] | None = None,
+    weighting: str | None = None,
     min_bigram: int = 1,
     passes: int | None = None,
     seed: int = 0,
@@ -86,33 +97,48 @@ def induce_lda(
 
     Args:
         corpus: As for `count`, which also takes `counting`: lang, pretokenized and scheduler.
-        k: The number of classes: 200, or fewer for a corpus under a million tokens.
+        k: The number of classes: 500 for windows and else 200, or fewer for a corpus under a
+            million tokens.
         min_count: Leave out words seen fewer times: 5, or fewer for such a corpus.
-        contexts: Any of "neighbours", "topical" and feature templates.
-        weighting: "log" damps each count n to 1 + log n; "raw" leaves it.
+        contexts: "windows", the default, for classes that are right in context. Or any of
+            "neighbours", "topical" and feature templates, for classes of word types. The next two
+            settings are for those, so with either the default is "neighbours".
+        weighting: "log", the default, damps each count n to 1 + log n; "raw" leaves it.
         min_bigram: Drop the cells with a lower count, and divide the rest by it.
-        passes: How many passes to make; until convergence by default.
-        checkpoint: A file in which a long run keeps its state, and from which it resumes.
+        passes: How many passes to make: by default 4 over windows, and else until convergence.
+        checkpoint: A file in which a long run on word types keeps its state, to resume from.
     """
     _check_options(k, min_bigram)
-    check_choice("weighting", weighting, WEIGHTINGS)
+    check_choice("weighting", weighting or "log", WEIGHTINGS)
     check_range("passes", 1 if passes is None else passes, 1)
     check_range("seed", seed, 0)
-    kinds = context_kinds(contexts)
+    kinds = _lda_contexts(contexts, is_weighted=weighting is not None or min_bigram > 1)
     corpus, _ = resolved(corpus)
-    table = count(
-        corpus, contexts=kinds, min_count=min_count, threads=threads, memory=memory, **counting
-    )
+    counting |= {"threads": threads, "memory": memory, "_windows": kinds == ["windows"]}
+    table = count(corpus, contexts=kinds, min_count=min_count, **counting)
+    threads, weighting = limits.thread_count(threads), weighting or "log"
+    if kinds == ["windows"] and table.windows is not None:
+        k = _choose_k("lda", k, len(table.words), table, corpus)
+        _check_contexts(table.bigrams.nnz, corpus)
+        needed = {size: paired_memory(table, size, threads) for size in range(2, k + 1)}
+        _check_fit(needed, k, len(table.words), memory)
+        return fit_paired(table, k, passes=passes or PASSES, seed=seed, threads=threads)
+    if kinds == ["windows"]:
+        kinds = ["neighbours"]
+        log.warning(
+            f"{describe(corpus)} was counted without windows, so the classes are from neighbours."
+            " Count the text again for classes that are more often right in context."
+        )
     names, cells = context_cells(table, kinds)
     skipped = skipped_words(table) if "topical" in kinds else []
-    table = replace(table, bigrams=None, contexts={})  # only its words are still needed
+    table = replace(table, bigrams=None, contexts={}, windows=None)  # only its words are needed
     words, counts = table.words, table.counts
     if min_bigram > 1:
         cells = without_rare(cells, min_bigram)
     if min_bigram > 1 or "neighbours" not in kinds:
         rows = np.flatnonzero(np.diff(cells.indptr))
         words, counts, cells = [words[row] for row in rows.tolist()], counts[rows], cells[rows]
-    k = _choose_k("lda", k, len(words), table, corpus)
+    k = _choose_k("word-type lda", k, len(words), table, corpus)
     _check_contexts(cells.nnz, corpus)
     _check_fit({size: lda_memory(cells, size) for size in range(2, k + 1)}, k, len(words), memory)
     cells = weighted(cells, weighting, min_bigram)
@@ -121,7 +147,7 @@ def induce_lda(
         k,
         passes=passes,
         seed=seed,
-        threads=limits.thread_count(threads),
+        threads=threads,
         checkpoint=checkpoint,
     )
     settings: Any = {"alpha": ALPHA, "beta": BETA, "weighting": weighting, "skipped": skipped}
@@ -152,7 +178,7 @@ def induce_brown(
     _check_options(k, min_bigram)
     check_range("refine", refine, 0)
     corpus, _ = resolved(corpus)
-    table = count(corpus, min_count=min_count, memory=memory, **counting)
+    table = count(corpus, min_count=min_count, memory=memory, _windows=False, **counting)
     if min_bigram > 1:
         cells = without_rare(table.bigrams, min_bigram)
         rows = np.flatnonzero(cells.sum(axis=0) + cells.sum(axis=1))
@@ -172,5 +198,5 @@ def induce_classes(
     """The "lda", "brown" or "topical" classes that task models read, from pruned counts."""
     if prefix == "brown":
         return induce_brown(counts, k=k, min_count=1)
-    contexts = "topical" if prefix == "topical" else "neighbours"
+    contexts = "topical" if prefix == "topical" else "windows"
     return induce_lda(counts, k=k, min_count=1, contexts=contexts, seed=seed, **lda)

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from spacy_wordclasses.api.induce import induce_brown, induce_lda
+from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.classes.summary import class_names
 from spacy_wordclasses.counting.tokenizing import word_lists
@@ -69,7 +70,7 @@ class WordClassVectorizer(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         model = self.model_
         rows = [
-            model.rows(words)
+            model.any_case_rows(_with_usual_case(words, model))
             for words in word_lists(self.lang or model.lang or "en", _documents(X))
         ]
         rows = [own[own >= 0] for own in rows]
@@ -82,6 +83,14 @@ class WordClassVectorizer(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
         return np.array([f"{i}: {name}" for i, name in enumerate(class_names(self.model_))], object)
+
+
+def _with_usual_case(words: list[str], model: WordClasses) -> list[str]:
+    """Without skipped words. In a text that is all capitals, "IT" is likelier "it" than a name."""
+    skipped = set(model.skipped)
+    if "".join(words).isupper():
+        return [model.usual_spelling(w) for w in map(str.lower, words) if w not in skipped]
+    return [word for word in words if word not in skipped]
 
 
 def _documents(X: Iterable[Any]) -> list[Any]:

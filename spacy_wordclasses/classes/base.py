@@ -11,6 +11,8 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from spacy_wordclasses.classes.passages import UNKNOWN, Passage
+from spacy_wordclasses.classes.spelling import Spelling
 from spacy_wordclasses.storage.archive import (
     Archive,
     check_archive_output,
@@ -21,9 +23,12 @@ from spacy_wordclasses.storage.archive import (
 from spacy_wordclasses.storage.outputs import PathLike, write_bytes
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.tables import dense_rows, to_probs
 
 SIDES = ("left", "right")
-UNKNOWN = -1
+# For a word that the model lacks: how many tokens its other letter cases count for at most, where
+# its spelling counts for one.
+_OTHER_CASES = ((str.lower, 20), (str.capitalize, 2))
 
 
 def normalize(word: str) -> str:
@@ -39,27 +44,6 @@ def look_up(index: dict[str, int], word: str) -> int:
             if spelling in index:
                 return index[spelling]
     return UNKNOWN if row is None else row
-
-
-def neighbours(is_word: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each token, the position of the nearest word on its left, and on its right.
-
-    Sequences are tokens offsets[s] to offsets[s + 1]. Beyond a sequence the position is -1.
-    """
-    tokens, words = np.arange(len(is_word)), np.append(np.flatnonzero(is_word), -1)
-    left = words[np.searchsorted(words[:-1], tokens) - 1]
-    right = words[np.searchsorted(words[:-1], tokens, "right")]
-    sequences = np.searchsorted(offsets, tokens, "right")
-    left[left < offsets[sequences - 1]] = -1
-    right[right >= offsets[sequences]] = -1
-    return left, right
-
-
-def rows_in_context(rows: np.ndarray, is_word: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """3 x tokens: the rows of each token's left neighbour, of itself, and of its right one."""
-    left, right = neighbours(is_word, offsets)
-    padded = np.append(rows, UNKNOWN)
-    return np.stack([padded[left], rows, padded[right]])
 
 
 def top_classes(probs: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -85,6 +69,8 @@ class WordClasses(ABC):
         context_kinds: The `contexts` that the classes were induced from.
         context_names: The contexts of each kind, if the model keeps them.
         skipped: The commonest words, if topical contexts passed over them.
+        spelled: How many of the first words teach it to class unknown words by their spelling. It
+            is 0 in format version 1, whose rankings must stay as its task models learnt them.
     """
 
     kind: ClassVar[str]
@@ -102,6 +88,7 @@ class WordClasses(ABC):
         *,
         lang: str | None = None,
         origin: str | None = None,
+        spelled: int | None = None,
     ) -> None:
         require(0 < len(words) <= limits.MAX_WORDS and counts.shape == (len(words),), "vocabulary")
         require(0 < n_classes <= limits.MAX_CLASSES, "number of classes")
@@ -110,6 +97,8 @@ class WordClasses(ABC):
         self.n_classes = n_classes
         self.lang = lang
         self._origin = origin
+        self.spelled = len(words) if spelled is None else spelled
+        require(isinstance(self.spelled, int) and 0 <= self.spelled <= len(words), "spelled")
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.size}>"
@@ -193,8 +182,8 @@ class WordClasses(ABC):
         """P(class | the word on that side); zeros where that word says nothing."""
 
     @abstractmethod
-    def context_probs(self, left: np.ndarray, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """P(class | word and both neighbours). Every row sums to 1."""
+    def context_probs(self, passage: Passage) -> np.ndarray:
+        """P(class | the word and those around it). Every row sums to 1."""
 
     @abstractmethod
     def top_contexts(self, n: int) -> list[dict[str, list[str]]]:
@@ -202,7 +191,7 @@ class WordClasses(ABC):
 
     @abstractmethod
     def likeness(self, row: int) -> np.ndarray:
-        """How like the word in `row` each word is. Only the order has a meaning."""
+        """How like the word in `row` each word is, from 0 to 1."""
 
     @abstractmethod
     def vectors(self, rows: np.ndarray) -> np.ndarray:
@@ -215,14 +204,27 @@ class WordClasses(ABC):
     @abstractmethod
     def from_archive(cls, archive: Archive) -> "WordClasses": ...
 
-    def _evidence(
-        self, left: np.ndarray, right: np.ndarray, blur: np.ndarray | None = None
-    ) -> np.ndarray:
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling(self.words[: self.spelled], self.word_table)
+
+    def unknown_probs(self, words: Sequence[str], otherwise: np.ndarray) -> np.ndarray:
+        """P(class) for words that the model lacks, by their spelling and other letter cases."""
+        if not (self.spelled and words):
+            return otherwise
+        weights = self._spelling.probs(list(map(normalize, words)))
+        for change, most in _OTHER_CASES:
+            rows = self.rows(list(map(change, words)))
+            tokens = np.clip(self.counts[rows], 1, most).astype(np.float32)
+            weights += tokens[:, None] * dense_rows(self.word_table, rows)
+        return to_probs(weights)
+
+    def _evidence(self, passage: Passage, blur: np.ndarray | None = None) -> np.ndarray:
         """P(class | neighbour) / P(class), for both. `blur`, K x K, spreads each first."""
-        evidence = np.ones((len(left), self.n_classes), np.float32)
+        evidence = np.ones((len(passage.rows), self.n_classes), np.float32)
         usual = self.class_probs if blur is None else self.class_probs @ blur
-        for side, rows in zip(SIDES, (left, right), strict=True):
-            given = self.neighbour_probs(side, rows)
+        for side in SIDES:
+            given = self.neighbour_probs(side, passage.neighbours(side))
             if blur is not None:  # in 64 bits, so that a row does not depend on its batch
                 given = (given @ blur).astype(np.float32)
             np.multiply(evidence, given / usual, out=evidence, where=given[:, :1] > 0)
@@ -233,12 +235,15 @@ class WordClasses(ABC):
         meta = {"words": self.words, "n_classes": self.n_classes}
         archive = Archive(self.kind, meta | {"lang": self.lang, "origin": self._origin})
         archive.arrays["counts"] = smallest(self.counts)
+        if self.spelled:
+            archive.meta["spelled"], archive.version = self.spelled, 2
         self._to_archive(archive)
         return archive.to_bytes()
 
     @staticmethod
     def _shared_fields(archive: Archive) -> dict[str, Any]:
         fields = {name: archive.meta[name] for name in ("lang", "origin")}
+        fields["spelled"] = archive.meta.get("spelled", 0)
         return fields | {"words": archive.strings("words"), "counts": archive.arrays["counts"]}
 
     @cached_property

@@ -10,10 +10,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from spacy_wordclasses.classes.base import SIDES, WordClasses
+from spacy_wordclasses.classes.passages import UNKNOWN, Passage
 from spacy_wordclasses.storage.archive import Archive, require, smallest, within
 from spacy_wordclasses.support.tables import column_tops, dense_rows, membership, to_probs
 
 _PSEUDO_BIGRAMS = 10  # spread over a class's neighbours by P(class), so that none is impossible
+_TRUST = 0.6  # the exponent of the neighbours' evidence, beside a word's spelling
 
 
 def class_bigrams(bigrams: csr_array, classes: np.ndarray, n_classes: int) -> csr_array:
@@ -92,10 +94,12 @@ class BrownClasses(WordClasses):
             counts + _PSEUDO_BIGRAMS * self.class_probs * counts.any(axis=1, keepdims=True)
         )
 
-    def context_probs(self, left: np.ndarray, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """An unknown word is likeliest in a class that has many words."""
-        probs, unknown = self.word_probs(rows), rows < 0
-        probs[unknown] = to_probs(self._types * self._evidence(left[unknown], right[unknown]))
+    def context_probs(self, passage: Passage) -> np.ndarray:
+        """A known word has its one class. Any other is likeliest in a class that has many words."""
+        probs, unknown = self.word_probs(passage.rows), passage.unknown()
+        evidence = self._evidence(unknown) ** np.float32(_TRUST if self.spelled else 1)
+        priors = self.unknown_probs(unknown.words, self._types)
+        probs[passage.rows == UNKNOWN] = to_probs(priors * evidence)
         return probs
 
     @cached_property
@@ -115,10 +119,10 @@ class BrownClasses(WordClasses):
         ]
 
     def likeness(self, row: int) -> np.ndarray:
-        """The length of the path that two words share."""
+        """The share of its path that each word has too."""
         own = self.paths[self.classes[row]]
         shared = [sum(takewhile(bool, map(eq, own, path))) for path in self.paths]
-        return np.array(shared)[self.classes]
+        return np.array(shared)[self.classes] / max(len(own), 1)
 
     @cached_property
     def _path_signs(self) -> np.ndarray:

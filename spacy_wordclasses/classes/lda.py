@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.classes.base import UNKNOWN, WordClasses, look_up
+from spacy_wordclasses.classes.base import WordClasses, look_up
+from spacy_wordclasses.classes.passages import UNKNOWN, Passage
 from spacy_wordclasses.storage.archive import Archive, require, within
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.tables import column_tops, dense_rows, to_probs
@@ -171,12 +172,14 @@ class LDAClasses(WordClasses):
         together = (sample.T @ sample).toarray() + np.float32(1e-3) * self.class_probs
         return to_probs(together.sum(axis=0)), to_probs(together).astype(float)
 
-    def context_probs(self, left: np.ndarray, rows: np.ndarray, right: np.ndarray) -> np.ndarray:
+    def context_probs(self, passage: Passage) -> np.ndarray:
         """A class often explains one side only, so a neighbour also speaks for its kindred ones."""
-        prior, kin = self._kinship
-        evidence, known = self._evidence(left, right, kin), (rows >= 0)[:, None]
-        of_known = self.word_probs(rows) * evidence**_TRUST
-        return to_probs(np.where(known, of_known, prior * evidence))
+        usual, kin = self._kinship
+        evidence, is_unknown = self._evidence(passage, kin), passage.rows == UNKNOWN
+        weights = self.word_probs(passage.rows) * evidence**_TRUST
+        priors = self.unknown_probs(passage.unknown().words, usual)
+        weights[is_unknown] = priors * evidence[is_unknown]
+        return to_probs(weights)
 
     def top_contexts(self, n: int) -> list[dict[str, list[str]]]:
         found: list[dict[str, list[str]]] = [{} for _ in range(self.n_classes)]
@@ -188,8 +191,11 @@ class LDAClasses(WordClasses):
 
     def likeness(self, row: int) -> np.ndarray:
         """The overlap of two words' class distributions."""
-        roots = self.word_table.sqrt()
-        return roots @ roots[[row]].toarray()[0]
+        return self._roots @ self._roots[[row]].toarray()[0]
+
+    @cached_property
+    def _roots(self) -> csr_array:
+        return self.word_table.sqrt()
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         return self.word_probs(rows)
@@ -208,6 +214,10 @@ class LDAClasses(WordClasses):
 
     @classmethod
     def from_archive(cls, archive: Archive) -> "LDAClasses":
+        return cls(**cls._fields(archive))
+
+    @classmethod
+    def _fields(cls, archive: Archive) -> dict[str, Any]:
         shared, meta = cls._shared_fields(archive), archive.meta
         words = shared["words"]
         contexts = archive.value("contexts", dict)
@@ -218,7 +228,7 @@ class LDAClasses(WordClasses):
             require(within(large := archive.arrays[f"{name}.large"], 1e30), name)
             return _decoded(codes, codes.data, large)
 
-        return cls(
+        return dict(
             word_classes=table("word_classes", len(words)),
             context_names=groups,
             context_classes=table("context_classes", sum(map(len, groups.values()))),

@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.brown import BrownClasses
 from spacy_wordclasses.classes.lda import LDAClasses
+from spacy_wordclasses.classes.paired import PairedClasses
 from spacy_wordclasses.storage.archive import fingerprint, opened, read_bytes
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError
@@ -20,7 +21,8 @@ def from_bytes(data: bytes, source: object = "The model") -> WordClasses:
     model = _OPEN.get(fingerprint(data))
     if model is None or model.to_bytes() != data:
         with opened(data, source, _KINDS) as archive:
-            model = _KINDS[archive.kind].from_archive(archive)
+            kind = PairedClasses if "groups" in archive.arrays else _KINDS[archive.kind]
+            model = kind.from_archive(archive)
         model._bytes = data
         _OPEN[model.fingerprint] = model
     return model

@@ -26,7 +26,7 @@ def count(
     check_archive_output(output, "counts")
     table = api.count(
         corpus,
-        contexts=contexts or "neighbours",
+        contexts=contexts or "windows",
         min_count=min_count,
         lang=lang,
         pretokenized=pretokenized,
@@ -40,13 +40,17 @@ def count(
 def lda(
     corpus: opt.Corpus,
     output: opt.Output,
-    k: Annotated[int | None, Option("-k", help="Classes. Default: 200, or fewer.")] = None,
+    k: Annotated[
+        int | None, Option("-k", help="Classes. Default: 500 (200 without windows), or fewer.")
+    ] = None,
     min_count: opt.MinCount = None,
     seed: Annotated[int, Option(help="The same seed gives the same model.")] = 0,
-    passes: Annotated[int | None, Option(help="Default: until converged.")] = None,
+    passes: Annotated[
+        int | None, Option(help="Default: 4, or without windows until converged.")
+    ] = None,
     weighting: Annotated[
-        str, Option(help="log damps a count n to 1 + log n; raw does not.")
-    ] = "log",
+        str | None, Option(help="log (the default) damps a count n to 1 + log n; raw does not.")
+    ] = None,
     min_bigram: opt.MinBigram = 1,
     contexts: opt.Contexts = None,
     lang: opt.Lang = "en",
@@ -55,7 +59,7 @@ def lda(
     memory: opt.Memory = None,
     scheduler: opt.Scheduler = None,
 ) -> None:
-    """Induce soft classes. A long run that is interrupted resumes when it is run again."""
+    """Induce soft classes. Their default contexts make them right for each token in its place."""
     check_archive_output(output, "lda")
     model = api.induce_lda(
         corpus,
@@ -65,7 +69,7 @@ def lda(
         passes=passes,
         weighting=weighting,
         min_bigram=min_bigram,
-        contexts=contexts or "neighbours",
+        contexts=contexts,
         checkpoint=output.with_name(f".{output.name}.checkpoint"),
         lang=lang,
         pretokenized=pretokenized,

@@ -1,5 +1,6 @@
 """Commands that show, judge and exchange classes."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
 
@@ -8,12 +9,20 @@ from typer import Argument, Option
 
 import spacy_wordclasses as api
 from spacy_wordclasses.cli import options as opt
+from spacy_wordclasses.storage.archive import saved_kind
+from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
+
+
+def _names_model(argument: str) -> bool:
+    return argument in api.BUNDLED or saved_kind(argument) in ("lda", "brown")
 
 
 def inspect(
     model: opt.ModelName,
-    words: Annotated[list[str] | None, Argument(help="Words to look up.")] = None,
+    words: Annotated[
+        list[str] | None, Argument(help="Any more models, and then words to look up.")
+    ] = None,
     class_: Annotated[list[int] | None, Option("--class", help="A class to open.")] = None,
     path: Annotated[str | None, Option(help="List the Brown classes under these bits.")] = None,
     top: Annotated[int, Option(min=1, help="How many words to list.")] = 10,
@@ -21,7 +30,13 @@ def inspect(
     """Show all the classes, or some words' classes and nearest words, or one class."""
     from spacy_wordclasses.report.terminal import describe
 
-    print("\n".join(describe(api.load(model), words or [], class_ or [], path, top)))
+    words, names = words or [], [model]
+    while words and _names_model(words[0]):
+        names.append(words.pop(0))
+    if words and (meant := get_close_matches(words[0], api.BUNDLED, 1, 0.85)):
+        raise WordClassesError(f"{words[0]} is not a model. Did you mean {meant[0]}?")
+    models = {name: api.load(name) for name in names}
+    print("\n".join(describe(models, words, class_ or [], path, top)))
 
 
 def explore(model: opt.ModelName, output: opt.Output) -> None:

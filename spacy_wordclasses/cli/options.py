@@ -21,7 +21,7 @@ Memory = Annotated[float | None, Option(help="Gigabytes to keep within. Default:
 Scheduler = Annotated[str | None, Option(help="Count on the Dask cluster at this address.")]
 Contexts = Annotated[
     list[str] | None,
-    Option(help="neighbours (the default), topical, or a feature template. May be repeated."),
+    Option(help="windows (the default), or any of neighbours, topical and feature templates."),
 ]
 MinCount = Annotated[
     int | None, Option(help="Leave out rarer words. Default: 5, or less for a small corpus.")

@@ -66,7 +66,7 @@ def count_on_cluster(files: list[Path], counter: Counter, scheduler: str) -> Cou
             each = replace(counter, topical=False, min_count=1, threads=1)
             topical = counter.topical
             if topical is True:  # which needs the whole corpus's word ranks first
-                topical = TopicalWords.of(_run(client, shards, each).words)
+                topical = TopicalWords.of(_run(client, shards, replace(each, windows=False)).words)
             return _run(client, shards, replace(each, topical=topical))
     except (OSError, CancelledError, KilledWorker) as error:
         raise WordClassesError(f"Counting on the cluster at {scheduler} failed: {error}") from error

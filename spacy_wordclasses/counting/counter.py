@@ -17,6 +17,7 @@ class Counter:
 
     lang: str | None
     topical: bool | TopicalWords
+    windows: bool
     min_count: int | None
     threads: int
     memory: float | None
@@ -28,6 +29,7 @@ class Counter:
             stream.ids(blocks),
             stream.index,
             topical=self.topical,
+            windows=self.windows,
             min_count=self.min_count,
             threads=self.threads,
             memory=memory,

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from spacy_wordclasses.classes.passages import REACH
 from spacy_wordclasses.counting.tally import (
     BREAK,
     TOPICAL_WINDOW,
@@ -24,6 +26,7 @@ from spacy_wordclasses.induction.counts import (
     positions,
     suitable_min_count,
 )
+from spacy_wordclasses.induction.windows import Sampler, renumbered
 from spacy_wordclasses.support.parallel import ordered_map
 from spacy_wordclasses.support.progress import log, progress_bar
 
@@ -63,13 +66,14 @@ def count_stream(
     index: dict[str, int],
     *,
     topical: bool | TopicalWords,
+    windows: bool,
     min_count: int | None,
     threads: int,
     memory: int,
 ) -> CountTable:
     """Count blocks of word ids. `index` numbers the words, and grows as the blocks are made.
 
-    Topical contexts depend on the words' ranks, so the ids wait on disk for a second pass.
+    Topical contexts and windows depend on the counts, so the ids wait on disk for a second pass.
     """
     counts, spool, bigrams = np.zeros(0, np.int64), Spool(), Tally(memory // 8)
 
@@ -79,7 +83,7 @@ def count_stream(
             more = np.bincount(ids + 1, minlength=len(index) + 1)[1:]
             more[: len(counts)] += counts
             counts = more
-            if topical:
+            if topical or windows:
                 spool.append(ids)
             yield ids
 
@@ -87,11 +91,14 @@ def count_stream(
         for part in ordered_map(pool, count_bigrams, with_history(observed(), 1), threads):
             bigrams.add(part)
         words, min_count = list(index), min_count or chosen_min_count(int(counts.sum()))
-        order = by_frequency(words, counts, 1 if topical else min_count)
+        order = by_frequency(words, counts, 1 if topical or windows else min_count)
         ranking = [words[row] for row in order.tolist()]
         if topical:
             chosen = topical if isinstance(topical, TopicalWords) else TopicalWords.of(ranking)
             topics = _tally_topical(spool, int(counts.sum()), index, chosen, pool, threads, memory)
+        if windows:
+            sampler = Sampler(ranking, counts[order])
+            sample = _sample_windows(spool, positions(order, len(words)), sampler, pool, threads)
 
     while True:
         kept = order[counts[order] >= min_count]
@@ -101,12 +108,29 @@ def count_stream(
             topic_cells = topics.sum(rows, np.arange(len(chosen.contexts)))
             contexts["topical"] = Contexts(chosen.contexts, topic_cells)
         if cells is not None and all(group.cells is not None for group in contexts.values()):
-            return CountTable(ranking[: len(kept)], counts[kept], cells, contexts)
+            table = CountTable(ranking[: len(kept)], counts[kept], cells, contexts)
+            if windows:
+                table.windows = renumbered(sample, positions(np.arange(len(kept)), len(order)))
+            return table
         min_count *= 2
         log.warning(
             f"The counts do not fit in {memory / 1e9:.3g} GB:"
             f" dropping the words seen fewer than {min_count} times."
         )
+
+
+def _sample_windows(
+    spool: Spool,
+    rows: np.ndarray,
+    sampler: Sampler,
+    pool: ThreadPoolExecutor,
+    threads: int,
+) -> np.ndarray:
+    """`rows` has each word id's number in the sampler's vocabulary."""
+    rows = np.append(rows, np.int32(BREAK))
+    blocks = with_history(chain(spool, [np.full(REACH, BREAK, np.int32)]), 2 * REACH)
+    found = ordered_map(pool, lambda ids: sampler.cut(rows[ids]), blocks, threads)
+    return sampler.distinct(np.concatenate(list(found)))
 
 
 def _tally_topical(

@@ -57,7 +57,9 @@ def _tokenizer(lang: str) -> Any:
 
 def word_lists(lang: str, items: Iterable[Any]) -> Iterator[list[str]]:
     """The tokens of each text, token list or Doc."""
-    for item in items:
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, Iterable):
+            raise WordClassesError(f"Item {number} is {item!r}, not a text, tokens or a Doc.")
         yield _words(lang, str(item)) if isinstance(item, str) else list(map(str, item))
 
 

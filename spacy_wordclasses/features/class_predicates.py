@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spacy_wordclasses.annotation.rankings import view_probs
-from spacy_wordclasses.classes.base import UNKNOWN, WordClasses, rows_in_context, top_classes
+from spacy_wordclasses.classes.base import WordClasses, top_classes
+from spacy_wordclasses.classes.passages import UNKNOWN, Passage
+from spacy_wordclasses.features.casing import speller, spellings
 from spacy_wordclasses.features.nodes import Node
 from spacy_wordclasses.features.predicates import Predicate, WordColumn, Words
 from spacy_wordclasses.features.scope import EDGE, Scope, Sites
@@ -66,15 +68,16 @@ class Ranked(Predicate):
 
     def keys(self, scope: Scope) -> np.ndarray:
         model, rows = scope.models[self.row.prefix], self.row.of(scope)[:-1]
-        cases = rows_in_context(rows, np.ones(len(rows), bool), scope.tokens.paragraph_offsets)
-        spread = np.arange(len(rows))
+        tokens, everyone = scope.tokens, np.arange(len(rows))
+        words = spellings(tokens, everyone, speller(scope.models))[0]
+        cases, spread = Passage.of(words, rows, tokens.paragraph_offsets), everyone
         if self.view != "context":  # one word decides, so each is ranked once
-            words = cases[("left", "word", "right").index(self.view)]
-            distinct, spread = np.unique(words, return_inverse=True)
-            cases = np.stack([distinct] * 3)
+            deciding = rows if self.view == "word" else cases.neighbours(self.view)
+            _, firsts, spread = np.unique(deciding, return_index=True, return_inverse=True)
+            cases = cases.pick(firsts)
         classes = []
-        for part in in_parts(cases.shape[1], model.n_classes):
-            best, probs = top_classes(view_probs(model, self.view, *cases[:, part]), self.rank)
+        for part in in_parts(len(cases.rows), model.n_classes):
+            best, probs = top_classes(view_probs(model, self.view, cases.part(part)), self.rank)
             classes.append(np.where(probs[:, -1] > 0, best[:, -1], UNKNOWN))
         keys = _class_keys(scope, self.row)[np.concatenate(classes)[spread]]
         return np.append(keys, scope.key(EDGE))

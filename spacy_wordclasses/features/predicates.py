@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from spacy.tokens import Token
 from spacy.util import registry
 
 from spacy_wordclasses.classes.base import WordClasses, normalize
+from spacy_wordclasses.classes.spelling import shape
 from spacy_wordclasses.features.casing import MARK
 from spacy_wordclasses.features.nodes import Node
 from spacy_wordclasses.features.scope import EDGE, HIDDEN, TRUE, Scope, Sites
@@ -25,20 +25,8 @@ def plain(word: str) -> str:
     return word if word.isascii() else normalize(word).replace("’", "'")
 
 
-class _Shapes(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        char = chr(code)
-        letter = "X" if char.isupper() else "x"
-        self[code] = letter if char.isalpha() else "0" if char.isdigit() else char
-        return self[code]
-
-
-_SHAPES = _Shapes()
-
-
 def _shape(word: str, is_restored: bool) -> str:
-    shape = "".join([char for char, _ in groupby(word.translate(_SHAPES))])
-    return MARK + shape if is_restored else shape
+    return MARK + shape(word) if is_restored else shape(word)
 
 
 class Words(NamedTuple):

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from spacy_wordclasses.classes.passages import EDGE
+from spacy_wordclasses.induction.windows import WIDTH, Sampler, renumbered
 from spacy_wordclasses.storage.archive import (
     Archive,
     check_archive_output,
@@ -14,6 +16,7 @@ from spacy_wordclasses.storage.archive import (
     read_bytes,
     require,
     smallest,
+    within,
 )
 from spacy_wordclasses.storage.outputs import PathLike, write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
@@ -83,6 +86,7 @@ class CountTable:
         contexts: Any other kinds of context: "topical", or a feature template. Their names are
             in code point order.
         lang: The language whose tokenizer made the words; None if the text came as tokens.
+        windows: A sample of each word's windows, as `Sampler.distinct` gives them, if counted.
     """
 
     words: list[str]
@@ -90,6 +94,7 @@ class CountTable:
     bigrams: csr_array
     contexts: dict[str, Contexts] = field(default_factory=dict)
     lang: str | None = None
+    windows: np.ndarray | None = None
 
     def __repr__(self) -> str:
         return f"<CountTable: {self.size}>"
@@ -108,8 +113,11 @@ class CountTable:
         if size == len(self.words):
             return self
         contexts = {k: Contexts(names, cells[:size]) for k, (names, cells) in self.contexts.items()}
-        bigrams = self.bigrams[:size, :size]
-        return CountTable(self.words[:size], self.counts[:size], bigrams, contexts, self.lang)
+        bigrams, windows = self.bigrams[:size, :size], self.windows
+        if windows is not None:
+            windows = renumbered(windows, positions(np.arange(size), len(self.words)))
+        words, counts = self.words[:size], self.counts[:size]
+        return CountTable(words, counts, bigrams, contexts, self.lang, windows)
 
     def merged(self, other: "CountTable") -> "CountTable":
         """The table of both corpora together."""
@@ -134,7 +142,11 @@ class CountTable:
             names, _, columns = _union((names, np.zeros(len(names), int)) for names, _ in groups)
             contexts[kind] = Contexts(names, total([g.cells for g in groups], columns, len(names)))
         bigrams = total([table.bigrams for table in tables], rows, len(words))
-        return CountTable(words, counts, bigrams, contexts, self.lang or other.lang)
+        windows = None
+        if self.windows is not None and other.windows is not None:
+            both = np.concatenate(list(map(renumbered, (self.windows, other.windows), rows)))
+            windows = Sampler(words, counts).distinct(both)
+        return CountTable(words, counts, bigrams, contexts, self.lang or other.lang, windows)
 
     def to_bytes(self) -> bytes:
         names = {kind: group.names for kind, group in self.contexts.items()}
@@ -142,6 +154,10 @@ class CountTable:
         archive.arrays["counts"] = smallest(self.counts)
         for number, cells in enumerate([self.bigrams, *(g.cells for g in self.contexts.values())]):
             archive.put_sparse(f"cells{number}", cells, smallest(cells.data))
+        if self.windows is not None:
+            sizes = np.bincount(self.windows[:, 0], minlength=len(self.words))
+            archive.arrays["windows.lengths"] = smallest(sizes)
+            archive.arrays["windows.words"] = smallest(self.windows[:, 1:] - EDGE)
         return archive.to_bytes()
 
     def save(self, path: PathLike) -> None:
@@ -161,7 +177,20 @@ class CountTable:
 
             groups = enumerate(archive.value("contexts", dict).items(), 1)
             contexts = {kind: Contexts(names, cells(i, names)) for i, (kind, names) in groups}
-            return cls(words, counts, cells(0, words), contexts, archive.meta["lang"])
+            windows = _saved_windows(archive, len(words))
+            return cls(words, counts, cells(0, words), contexts, archive.meta["lang"], windows)
+
+
+def _saved_windows(archive: Archive, words: int) -> np.ndarray | None:
+    if "windows.lengths" not in archive.arrays:
+        return None
+    sizes, around = archive.arrays["windows.lengths"], archive.arrays["windows.words"]
+    require(sizes.shape == (words,) and around.shape == (sizes.sum(), WIDTH - 1), "windows")
+    require(within(around, words - EDGE), "windows")
+    windows = np.empty((len(around), WIDTH), np.int32)
+    windows[:, 0], windows[:, 1:] = np.repeat(np.arange(words), sizes), around
+    windows[:, 1:] += EDGE
+    return windows
 
 
 def _union(

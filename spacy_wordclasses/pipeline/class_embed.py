@@ -8,7 +8,8 @@ from spacy.tokens import Doc
 from thinc.api import Dropout, Maxout, Model, chain, concatenate, with_array
 
 from spacy_wordclasses.annotation.annotator import check_origin, find_rankings, loaded_classes
-from spacy_wordclasses.classes.base import WordClasses, rows_in_context
+from spacy_wordclasses.classes.base import WordClasses
+from spacy_wordclasses.classes.passages import Passage
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.tables import dense_rows
 
@@ -17,15 +18,14 @@ def class_vectors(docs: Sequence[Doc], classes: WordClasses) -> np.ndarray:
     """Tokens x 3K: roots of the word's classes, its classes in context, and the Doc's mean."""
     lengths = np.array([len(doc) for doc in docs])
     texts = [token.text for doc in docs for token in doc]
-    is_word = np.array([not text.isspace() for text in texts], bool)
     offsets = np.append(0, np.cumsum(lengths))
-    left, rows, right = rows_in_context(classes.any_case_rows(texts), is_word, offsets)
+    passage = Passage.of(texts, classes.any_case_rows(texts), offsets)
     owners = np.repeat(np.arange(len(docs)), lengths)
-    own = np.sqrt(dense_rows(classes.word_table, rows))
+    own = np.sqrt(dense_rows(classes.word_table, passage.rows))
     means = np.stack(
         [part.sum(axis=0) / max(len(part), 1) for part in np.split(own, offsets[1:-1])]
     )
-    return np.hstack([own, np.sqrt(classes.context_probs(left, rows, right)), means[owners]])
+    return np.hstack([own, np.sqrt(classes.context_probs(passage)), means[owners]])
 
 
 def _classes(doc: Doc, prefix: str, origin: str, is_train: bool) -> WordClasses:

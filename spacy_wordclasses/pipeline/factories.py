@@ -19,7 +19,7 @@ _RANKINGS = (
 
 
 def _extensions(prefix: str, *more: str) -> list[str]:
-    return [f"token._.{prefix}_{name}" for name in (*_RANKINGS, "class", *more)]
+    return [f"token._.{prefix}_{name}" for name in (*_RANKINGS, "class", "class_name", *more)]
 
 
 @Language.factory(

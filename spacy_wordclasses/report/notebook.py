@@ -2,25 +2,18 @@
 
 from html import escape
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from spacy import displacy
 from spacy.tokens import Doc, Span
 
 from spacy_wordclasses.annotation.annotator import find_rankings
-from spacy_wordclasses.classes.base import WordClasses
-from spacy_wordclasses.classes.summary import class_names
-
-_NAMES: WeakKeyDictionary[WordClasses, list[str]] = WeakKeyDictionary()
 
 
 def render(doc: Doc | Span, prefix: str = "lda", **options: Any) -> str:
     """Show each token with the name of its class in context. `options` go to `displacy.render`."""
     doc_of_tokens = doc if isinstance(doc, Doc) else doc.doc
     rankings, shift = find_rankings(doc_of_tokens, prefix), doc[0].idx if len(doc) else 0
-    if rankings.model not in _NAMES:
-        _NAMES[rankings.model] = class_names(rankings.model)
-    names, ents, colors = _NAMES[rankings.model], [], {}
+    names, ents, colors = rankings.names, [], {}
     for token in doc:
         if not token.is_space:
             number = rankings.of(token, "context")[0][0]

@@ -1,3 +1,4 @@
+import copy
 import gc
 import json
 import unicodedata
@@ -37,7 +38,10 @@ def best(weights):
     return np.argsort(-weights, kind="stable")[:5].tolist()
 
 
-def test_lda_values_come_from_theta_and_phi(nlp, lda):
+def test_word_type_values_come_from_theta_and_phi(type_lda):
+    nlp, lda = spacy.blank("en"), copy.copy(type_lda)
+    lda.spelled, lda.fingerprint = 0, "as 0.1.0 made them"
+    nlp.add_pipe("lda_wordclasses").set_classes(lda)
     _, _, baker, _, unknown, *_ = doc = nlp(TEXT)
     theta, sizes = lda.theta[lda.row("baker")], lda.class_probs
     phi = dict(zip(lda.contexts, lda.phi.astype(float), strict=True))
@@ -159,9 +163,11 @@ def test_matcher(nlp):
 
 
 def test_memory_zones(nlp):
-    for word in ("Zzzy", "Zzzz"):
+    found = []
+    for word in ("Zzzy", "1999", "Zzzy"):
         with nlp.memory_zone():
-            assert values(nlp(f"met {word} on"))[0] == values(nlp("met Qqq on"))[0]
+            found.append(values(nlp(f"met {word} on")))
+    assert found[0] == found[2] != found[1]
 
 
 def test_a_saved_pipeline_carries_its_classes(tmp_path, lda):
@@ -171,9 +177,9 @@ def test_a_saved_pipeline_carries_its_classes(tmp_path, lda):
     nlp.to_disk(tmp_path / "pipeline")
     (tmp_path / "classes").write_text("something else")
     from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
-    for copy in (spacy.load(tmp_path / "pipeline"), from_bytes):
-        copy.initialize()
-        assert copy(TEXT)._.lda_tokens == nlp(TEXT)._.lda_tokens
+    for loaded in (spacy.load(tmp_path / "pipeline"), from_bytes):
+        loaded.initialize()
+        assert loaded(TEXT)._.lda_tokens == nlp(TEXT)._.lda_tokens
 
 
 def test_classes_from_the_initialize_block(models, brown):

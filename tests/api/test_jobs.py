@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 import spacy_wordclasses as wc
 from benchmarks.judge import Judge
+from spacy_wordclasses.classes.passages import Passage
 from spacy_wordclasses.counting import tokenizing
 from spacy_wordclasses.formats.labelled import read_labelled
 
@@ -27,11 +28,10 @@ def test_extending_adds_words_and_changes_nothing_else(models, tmp_path, command
     (tmp_path / "new.txt").write_text("\n".join(NEW_DOMAIN))
     command("extend", models[kind], tmp_path / "new.txt", "-o", tmp_path / "more")
     old, new = wc.load(models[kind]), wc.load(tmp_path / "more")
-    rows = np.arange(len(old.words))
-    assert (new.words[: len(rows)], new.origin) == (old.words, old.origin)
-    assert (
-        new.context_probs(rows[::-1], rows, rows) == old.context_probs(rows[::-1], rows, rows)
-    ).all()
+    words = [*old.words, "Unheard"]
+    passage = Passage.of(words, old.rows(words))
+    assert (new.words[: len(old.words)], new.origin) == (old.words, old.origin)
+    assert (new.context_probs(passage) == old.context_probs(passage)).all()
     assert "zzz" not in new
     fruit, apples, day, monday = new.word_probs(
         new.rows(["kumquats", "apples", "Blursday", "Monday"])
@@ -54,9 +54,8 @@ def test_scores_agree_with_the_benchmarks_judge(assets, tmp_path):
         Judge(tmp_path / "train", tmp_path / "heldout"),
         {"k": 20, "min_count": 5, "pretokenized": True},
     )
-    lda, brown = (
-        induce(tmp_path / "train", **settings) for induce in (wc.induce_lda, wc.induce_brown)
-    )
+    lda = wc.induce_lda(tmp_path / "train", contexts="neighbours", **settings)
+    brown = wc.induce_brown(tmp_path / "train", **settings)
     rows, scores = lda.rows(judge.words), wc.evaluate(lda, tmp_path / "heldout", pretokenized=True)
     assert scores["perplexity"] == pytest.approx(
         judge.perplexity(lda.theta[rows], lda.phi[np.r_[rows, rows + len(rows)]]), rel=1e-4
@@ -93,6 +92,29 @@ def test_scores_against_tags(tmp_path, command):
     assert (scores["many_to_one_by_type"], scores["many_to_one_in_context"]) == (0.8, 0.6)
     assert scores["v_measure_in_context"] < scores["v_measure_by_type"] < 1
     assert (scores["token_coverage"], scores["perplexity"]) == (0.8, None)
+
+
+def test_tags_are_mapped_on_train_and_scored_on_test(tmp_path, command):
+    (tmp_path / "paths").write_text("0\ta\n0\tb\n1\tc\n")
+    command("import", tmp_path / "paths", "-o", tmp_path / "model")
+    parts = {"train": "a/DET a/DET b/ADJ c/NOUN", "test": "b/DET b/ADJ c/VERB c/NOUN a/DET"}
+    for part, tokens in parts.items():
+        rows = enumerate((token.replace("/", "\t_\t") for token in tokens.split()), 1)
+        lines = (f"{i}\t{row}" + "\t_" * 6 + "\n" for i, row in rows)
+        (tmp_path / f"{part}.conllu").write_text("".join(lines))
+    scores = wc.evaluate(tmp_path / "model", sorted(tmp_path.glob("*.conllu")))
+    found = [scores[f"many_to_one_in_context{part}"] for part in ("", "_unusual", "_unknown")]
+    assert found == [0.6, 0.5, None]
+
+
+def test_the_vectorizer_falls_back_across_letter_case():
+    texts = [
+        "the striker scored in Paris",
+        "THE STRIKER SCORED IN PARIS",
+        "the striker scored in paris",
+    ]
+    usual, *others = wc.WordClassVectorizer("en-topical").fit_transform(texts).toarray()
+    assert all(usual @ other > 0.9 for other in others)
 
 
 def test_annotate_writes_jsonl_and_conllu(models, brown, assets, tmp_path, command):

@@ -71,7 +71,7 @@ def test_imported_classes_annotate_and_get_context_from_extend(tmp_path, brown, 
     assert unknown._.brown_left_classes == []
     assert unknown._.brown_class == np.bincount(brown.classes).argmax()
     annotator.set_classes(wc.extend(model, assets / "text"))
-    assert nlp("On qqq,")[1]._.brown_class == brown.classes[brown.row("Monday")]
+    assert nlp("On Qqq,")[1]._.brown_class == brown.classes[brown.row("Monday")]
     assert not (annotator.classes.bigrams != brown.bigrams).nnz
 
 

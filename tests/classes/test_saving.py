@@ -9,23 +9,22 @@ import pytest
 
 import spacy_wordclasses as wc
 from spacy_wordclasses.classes.loading import BUNDLED, from_bytes
+from spacy_wordclasses.classes.passages import Passage
 from spacy_wordclasses.storage import archive
 
 
-@pytest.fixture(params=["lda", "brown"])
+@pytest.fixture(params=["lda", "type_lda", "brown"])
 def model(request):
     return request.getfixturevalue(request.param)
 
 
 def test_a_model_is_the_same_after_saving_and_pickling(model, tmp_path):
     model.save(tmp_path / "new" / "model")
-    rows = np.arange(-1, len(model.words))
+    words = ["Qqq", *model.words]
+    passage = Passage.of(words, model.rows(words))
     for copy in (wc.load(tmp_path / "new" / "model"), pickle.loads(pickle.dumps(model))):
         assert (copy.words, copy.fingerprint) == (model.words, model.fingerprint)
-        assert (
-            copy.context_probs(rows[::-1], rows, rows)
-            == model.context_probs(rows[::-1], rows, rows)
-        ).all()
+        assert (copy.context_probs(passage) == model.context_probs(passage)).all()
 
 
 def test_any_cut_or_changed_byte_is_refused_by_name(model, tmp_path):
@@ -89,7 +88,7 @@ def test_content_is_checked_even_under_a_right_checksum(lda, brown):
 
 def test_bundled_classes_are_small_and_know_english(root):
     assert (
-        sum(f.stat().st_size for f in (root / "spacy_wordclasses/classes/bundled").iterdir()) < 20e6
+        sum(f.stat().st_size for f in (root / "spacy_wordclasses/classes/bundled").iterdir()) < 30e6
     )
     for name in BUNDLED:
         model = wc.load(name)

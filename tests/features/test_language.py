@@ -100,7 +100,9 @@ def test_class_predicates_agree_with_the_extensions(nlp):
             assert fired(token, template) == list(map(str, expected))
 
 
-def test_probabilities_and_letter_case(nlp, lda):
+def test_probabilities_and_letter_case(type_lda):
+    nlp, lda = spacy.blank("en"), type_lda
+    nlp.add_pipe("lda_wordclasses").set_classes(lda)
     shouted, plain = nlp("BAKER baker")
     probs = lda.word_table[[lda.row("baker")]].toarray()[0]
     expected = [f"{c} ({p**0.5:.2f})" for c, p in enumerate(probs) if p >= 0.1]

@@ -84,7 +84,9 @@ def test_a_seed_gives_the_same_model_at_any_thread_count():
     assert (one != other).nnz
 
 
-def test_tables_are_distributions_without_zeros(lda):
+@pytest.mark.parametrize("name", ["lda", "type_lda"])
+def test_tables_are_distributions_without_zeros(request, name):
+    lda = request.getfixturevalue(name)
     assert lda.theta.shape == (len(lda.words), 30)
     assert lda.phi.shape == (len(lda.contexts), 30)
     assert {("left", "the"), ("right", "Monday")} <= set(lda.contexts)
@@ -112,7 +114,7 @@ def test_weighting_scales_and_damps():
 
 def test_an_interrupted_run_resumes_to_the_same_model(table, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(inducer, "_MOST_TRIALS", 1)
-    whole, path, passes = wc.induce_lda(table, k=10), tmp_path / "state", []
+    whole, path, passes = wc.induce_lda(table, k=10, contexts="neighbours"), tmp_path / "state", []
     monkeypatch.setattr(checkpoint, "INTERVAL_SECONDS", 0)
     monkeypatch.setattr(checkpoint, "_WORK_PER_SAVE", 0)
     make_pass = inducer._Fit.make_pass
@@ -124,20 +126,23 @@ def test_an_interrupted_run_resumes_to_the_same_model(table, tmp_path, monkeypat
 
     monkeypatch.setattr(inducer._Fit, "make_pass", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        wc.induce_lda(table, k=10, checkpoint=path)
+        wc.induce_lda(table, k=10, contexts="neighbours", checkpoint=path)
     state = path.read_bytes()
-    assert wc.induce_lda(table, k=10, checkpoint=path).to_bytes() == whole.to_bytes()
+    assert (
+        wc.induce_lda(table, k=10, contexts="neighbours", checkpoint=path).to_bytes()
+        == whole.to_bytes()
+    )
     assert "Resuming" in caplog.text
     assert not path.exists()
     for content, seed in ((state, 1), (state[:-500], 0)):  # another job's, and a damaged one
         caplog.clear()
         path.write_bytes(content)
-        wc.induce_lda(table, k=10, seed=seed, checkpoint=path)
+        wc.induce_lda(table, k=10, contexts="neighbours", seed=seed, checkpoint=path)
         assert "Resuming" not in caplog.text
 
 
 def test_defaults_shrink_for_a_small_corpus_and_say_so(assets, caplog):
-    assert wc.induce_lda(assets / "text", passes=1).n_classes < 100
+    assert wc.induce_lda(assets / "text", passes=1).n_classes < 200
     assert "so K is" in caplog.text
     assert "`min_count` is 2" in caplog.text
 
@@ -148,8 +153,8 @@ def test_a_job_that_cannot_fit_is_refused_with_a_k_that_would(table, induce):
         induce(table, k=900, memory=0.01)
 
 
-def test_folding_in_is_cvb0_with_the_classes_fixed(lda):
-    rng = np.random.default_rng(0)
+def test_folding_in_is_cvb0_with_the_classes_fixed(type_lda):
+    lda, rng = type_lda, np.random.default_rng(0)
     dense = rng.integers(1, 4, (4, len(lda.contexts))) * (rng.random((4, len(lda.contexts))) < 0.01)
     folded = fold_in(lda, csr_array(dense, dtype=np.float32)).toarray()
     for weights, found in zip(dense, folded, strict=True):

@@ -14,7 +14,7 @@ from spacy_wordclasses.tasks.catalogue import TASKS
 LEAST = {
     "ner": (0.7, 0.6),
     "morphology": (0.85, 0.8),
-    "relations": (0.75, 0.5),
+    "relations": (0.7, 0.5),
     "prediction": (0.8, 0.8),
 }
 

@@ -63,7 +63,7 @@ def test_search_and_open_a_class_from_the_keyboard(browser, lda, tmp_path):
     assert "Friday" in shown(browser, "Monday").split("Nearest words")[1]
     press(browser, Keys.TAB * 3, Keys.ENTER)
     text = shown(browser, f"Class {lda.theta[lda.row('Monday')].argmax()}:")
-    assert "on" in text.split("Contexts: left")[1].split("Contexts: right")[0].split()
+    assert "on" in text.split("contexts: left")[1].split("contexts: right")[0].split()
     press(browser, "/", "qqq", Keys.ENTER)
     assert "not in the vocabulary" in shown(browser, "qqq")
 
@@ -76,6 +76,31 @@ def test_walking_the_tree(browser, brown, tmp_path):
     WebDriverWait(browser, 10, 0.02).until(lambda _: len(shown(browser, "The tree")) > len(before))
     browser.execute_script(f"location.hash = 'tree={brown.path('Monday')}'")
     WebDriverWait(browser, 10, 0.02).until(lambda _: "day" in browser.switch_to.active_element.text)
+    assert browser.switch_to.active_element.text.startswith(brown.path("Monday"))
+    tree = shown(browser, "The tree")
+    browser.switch_to.active_element.find_element("tag name", "a").click()
+    assert "Sibling" in shown(browser, "Class")
+    browser.back()
+    assert shown(browser, "The tree") == tree
+
+
+def search(browser, word):
+    browser.execute_script("location.hash = 'word=' + encodeURIComponent(arguments[0])", word)
+    return shown(browser, word)
+
+
+@pytest.mark.parametrize("name", wc.BUNDLED)
+def test_the_page_agrees_with_similar_and_has_no_dead_end(browser, tmp_path, name):
+    write_explorer(wc.load(name), name, tmp_path / "page.html")
+    browser.get((tmp_path / "page.html").as_uri())
+    for word in ("Paris", "aspirin", "walked"):
+        listed = search(browser, word).split("the first 20")[1].split()[:20]
+        assert listed == [other for other, _ in wc.similar(word, classes=name)]
+    assert "Monday" in search(browser, "Mondey").split("Near spellings")[1]
+    assert "bank" in search(browser, "bank,").split("known parts")[1].split()
+    assert "York" in search(browser, "New York").split("known parts")[1].split()
+    assert search(browser, "pARIS").split("letter case")[1].split()[0] == "Paris"
+    assert ("skip the 150" in search(browser, "the")) == (name == "en-topical")
 
 
 @pytest.mark.parametrize("induce", [wc.induce_lda, wc.induce_brown])
@@ -86,13 +111,13 @@ def test_corpus_words_stay_text(browser, tmp_path, induce):
         browser.find_element("id", "search").clear()
         browser.find_element("id", "search").send_keys(word, Keys.ENTER)
         assert set(shown(browser, word).replace("\n", " ").split()) >= set(HOSTILE)
-    assert browser.title == "<b>mine</b>"
+    assert browser.title == f"{HOSTILE[-1]} – <b>mine</b>"
     assert not browser.find_elements("css selector", "img, b")
 
 
 def test_displacy_shows_names_as_text(annotated):
     nlp = annotated()
-    assert "day/" in wc.render(nlp("met on Monday")[1:], "brown", jupyter=False)
+    assert "day " in wc.render(nlp("met on Monday")[1:], "brown", jupyter=False)
     nlp.get_pipe("lda_wordclasses").set_classes(wc.induce_lda([HOSTILE * 2], k=2))
     html = wc.render(nlp("<img/src=x> <script>"), jupyter=False)
     assert "&lt;/script" in html

@@ -78,3 +78,15 @@ def test_relations_in_a_spacy_file_of_version_1():
     (plain,), (example,) = DocBin().from_disk(path).get_docs(nlp.vocab), Corpus(str(path))(nlp)
     assert plain._.relations == example.reference._.relations == expected
     assert spacy.pipeline.merge_entities(example.reference)._.relations[0]["tail"] == [2, 3]
+
+
+def test_a_doc_of_version_1_keeps_its_classes_once_their_file_is_given():
+    here, nlp = Path(__file__).parent, spacy.blank("en")
+    (doc,) = DocBin().from_disk(here / "annotated-v1.spacy").get_docs(nlp.vocab)
+    nlp.add_pipe("lda_wordclasses", name="bundled")
+    with pytest.raises(wc.WordClassesError, match=r"0\.1\.0.*as `classes`"):
+        doc[0]._.lda_class  # noqa: B018
+    for kind in ("lda", "brown"):
+        nlp.add_pipe(f"{kind}_wordclasses", config={"classes": str(here / "v1" / kind)})
+    assert [token._.lda_class for token in doc] == [1, 0, 3, 0, 1, 2, 1, 1, 2, 1]
+    assert [token._.brown_class for token in doc] == [5, 1, 4, 3, 6, 4, 6, 6, 4, 5]

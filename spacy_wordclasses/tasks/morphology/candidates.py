@@ -5,7 +5,8 @@ from struct import Struct
 
 import numpy as np
 
-from spacy_wordclasses.classes.base import UNKNOWN, WordClasses
+from spacy_wordclasses.classes.base import WordClasses
+from spacy_wordclasses.classes.passages import UNKNOWN
 from spacy_wordclasses.features.casing import spelling_keys, spellings
 from spacy_wordclasses.features.predicates import plain
 from spacy_wordclasses.features.tokens import Tokens

@@ -56,12 +56,12 @@ _TEMPLATES = {
         "lower[between/first] & count(lower[between])",
         "0.5 * lower[arg1/first/-3..-1]",
         "0.5 * lower[arg2/last/1..3]",
-        "2 * mean(anycase:lda_roots(0.005)[between])",
-        "2 * mean(anycase:topical_roots(0.005)[between])",
-        "2 * anycase:lda_roots(0.005)[arg1/last]",
-        "2 * anycase:lda_roots(0.005)[arg2/last]",
-        "2 * anycase:topical_roots(0.005)[arg1/last]",
-        "2 * anycase:topical_roots(0.005)[arg2/last]",
+        "mean(anycase:lda_roots(0.005)[between])",
+        "3 * mean(anycase:topical_roots(0.005)[between])",
+        "anycase:lda_roots(0.005)[arg1/last]",
+        "anycase:lda_roots(0.005)[arg2/last]",
+        "3 * anycase:topical_roots(0.005)[arg1/last]",
+        "3 * anycase:topical_roots(0.005)[arg2/last]",
     ],
 }
 
