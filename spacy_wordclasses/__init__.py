@@ -22,6 +22,7 @@ _HOMES = {
     "induce_brown": "api.induce",
     "extend": "api.extend",
     "train": "api.train",
+    "suggest": "api.suggest",
     "convert": "api.convert",
     "annotate": "api.annotate",
     "evaluate": "api.evaluate",

@@ -14,8 +14,9 @@ LAYERS = [
     ["features"],
     ["tasks"],
     ["pipeline"],
+    ["report"],
     ["api"],
-    ["report", "workflow", "cli"],
+    ["workflow", "cli"],
 ]
 DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, groupby, tee
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,15 @@ from spacy.tokens import Doc
 
 from spacy_wordclasses.annotation.annotator import Annotator
 from spacy_wordclasses.annotation.extensions import token_records
+from spacy_wordclasses.api.pipelines import load_pipeline, names_pipeline
 from spacy_wordclasses.classes.base import WordClasses
-from spacy_wordclasses.classes.loading import BUNDLED, load
+from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.counting.tokenizing import blank
 from spacy_wordclasses.features.layout import WIDEST_LINE
 from spacy_wordclasses.features.tokens import Tokens
-from spacy_wordclasses.formats.doc_relations import get_relations, has_relations
 from spacy_wordclasses.formats.files import ANNOTATED, text_files
 from spacy_wordclasses.formats.records import Record, Source
+from spacy_wordclasses.formats.suggestions import entity_fields
 from spacy_wordclasses.formats.table import is_plain_text
 from spacy_wordclasses.formats.unlabelled import plain_records
 from spacy_wordclasses.formats.unlabelled_docs import record_doc
@@ -32,7 +34,7 @@ from spacy_wordclasses.storage.outputs import (
     starts_with,
     write_text,
 )
-from spacy_wordclasses.support.errors import WordClassesError, check_choice
+from spacy_wordclasses.support.errors import check_choice
 from spacy_wordclasses.tasks.inputs import bare, carry_over
 
 _MOST_WHOLE_LINES, _MOST_WRAPPED_LINES = 1 / 3, 200  # a share, and a number
@@ -55,22 +57,13 @@ def _classes(doc: Doc, kind: str) -> Additions:
     return Additions(kind, tokens, misc)
 
 
-def _analyses(doc: Doc) -> Additions:
+def analyses_of(doc: Doc) -> Additions:
     """The entities and relations are as in our own labelled JSONL."""
     fields: dict[str, Any] = {}
     if len(doc) and doc.has_annotation("SENT_START"):
         fields["sentences"] = [[own.start_char, own.end_char] for own in doc.sents]
     if doc.has_annotation("ENT_IOB"):
-        fields["entities"] = [
-            {"start": ent.start_char, "end": ent.end_char, "label": ent.label_, "text": ent.text}
-            for ent in doc.ents
-        ]
-    if has_relations(doc):
-        numbers = {ent.start: number for number, ent in enumerate(doc.ents)}
-        fields["relations"] = [
-            relation | {end: numbers[relation[end][0]] for end in ("head", "tail")}
-            for relation in get_relations(doc)
-        ]
+        fields |= entity_fields(doc)
     if "confusions" in doc.spans:
         spans = doc.spans["confusions"]
         fields["confusions"] = [
@@ -93,22 +86,6 @@ def _analyses(doc: Doc) -> Additions:
     return Additions("pipeline", tokens, [{} for _ in doc], fields, doc)
 
 
-def _is_pipeline(model: Any) -> bool:
-    if isinstance(model, Language | WordClasses):
-        return isinstance(model, Language)
-    return model not in BUNDLED and (
-        os.path.isdir(model) or (not os.path.exists(model) and spacy.util.is_package(str(model)))
-    )
-
-
-def load_pipeline(pipeline: PathLike | Language) -> Language:
-    """A saved pipeline, or an installed one."""
-    try:
-        return pipeline if isinstance(pipeline, Language) else spacy.load(os.fspath(pipeline))
-    except OSError as error:
-        raise WordClassesError(f"{pipeline} is not a pipeline: {error}") from error
-
-
 def _with_classes(model: PathLike | WordClasses, lang: str | None) -> tuple[Language, Annotate]:
     classes = load(model)
     nlp, kind = blank(lang or classes.lang or "en"), classes.kind
@@ -117,14 +94,14 @@ def _with_classes(model: PathLike | WordClasses, lang: str | None) -> tuple[Lang
     return nlp, lambda docs: (_classes(annotator(doc), kind) for doc in docs)
 
 
+def blanked(doc: Doc) -> Doc:
+    """A pipeline sees the tokens alone, and that they are one sentence if the file says so."""
+    return carry_over(doc, bare(doc), np.arange(len(doc)), {"SENT_START"})
+
+
 def _with_pipeline(pipeline: Any) -> tuple[Language, Annotate]:
-    """It sees the tokens alone, and that they are one sentence if the file says so."""
     nlp = load_pipeline(pipeline)
-
-    def blanked(doc: Doc) -> Doc:
-        return carry_over(doc, bare(doc), np.arange(len(doc)), {"SENT_START"})
-
-    return nlp, lambda docs: map(_analyses, nlp.pipe(map(blanked, docs)))
+    return nlp, lambda docs: map(analyses_of, nlp.pipe(map(blanked, docs)))
 
 
 def _is_wrapped(lines: list[str], nlp: Language) -> bool:
@@ -146,6 +123,17 @@ def _unwrapped(lines: Iterable[Record], nlp: Language) -> Iterator[Record]:
             yield from [Record(group[0].line, "\n".join(texts))] if is_wrapped else group
 
 
+def read_records(
+    files: Iterable[Path], nlp: Language, *, unwrap: bool, pretokenized: bool = False
+) -> Iterator[tuple[Record, Doc]]:
+    for source in (Source(Shard(file), vocab=nlp.vocab) for file in files):
+        records = plain_records(source)
+        if unwrap and not pretokenized and is_plain_text(source.path):
+            records = _unwrapped(records, nlp)
+        for record in records:
+            yield record, record_doc(source, record, nlp, pretokenized=pretokenized)
+
+
 def annotate(
     model: PathLike | WordClasses | Language,
     corpus: PathLike | Iterable[PathLike],
@@ -164,19 +152,13 @@ def annotate(
     files = text_files([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
     check_not_input(output, files)
     check_output(output, "an earlier output of annotate", starts_with(ANNOTATED))
-    is_pipeline = _is_pipeline(model)
+    is_pipeline = names_pipeline(model)
     nlp, add = _with_pipeline(model) if is_pipeline else _with_classes(model, lang)  # type: ignore[arg-type]
 
-    def read() -> Iterator[tuple[Record, Doc]]:
-        for source in (Source(Shard(file), vocab=nlp.vocab) for file in files):
-            records = plain_records(source)
-            if is_pipeline and not pretokenized and is_plain_text(source.path):
-                records = _unwrapped(records, nlp)
-            for record in records:
-                yield record, record_doc(source, record, nlp, pretokenized=pretokenized)
+    records = read_records(files, nlp, unwrap=is_pipeline, pretokenized=pretokenized)
 
     def pieces() -> Iterator[str]:
-        (inputs, again), is_first = tee(read()), True
+        (inputs, again), is_first = tee(records), True
         for (record, doc), added in zip(inputs, add(doc for _, doc in again), strict=True):
             yield (piece := WRITERS[format](record, doc, added, is_first))
             is_first = is_first and not piece.strip()

@@ -14,7 +14,8 @@ from spacy_wordclasses.annotation.annotator import Annotator
 from spacy_wordclasses.api.data import PARTS, Parts, TaskData, by_task, read_task
 from spacy_wordclasses.api.fitting import Training, add_component
 from spacy_wordclasses.api.packaging import save_pipeline
-from spacy_wordclasses.api.scoring import full_scores
+from spacy_wordclasses.api.review import review
+from spacy_wordclasses.api.scoring import judge_fully
 from spacy_wordclasses.counting.tokenizing import blank
 from spacy_wordclasses.formats.docbin import docbin_bytes, read_docbin
 from spacy_wordclasses.storage.outputs import write_bytes
@@ -60,10 +61,10 @@ def _train_recipe(nlp: Language, names: list[str], task: str, data: TaskData) ->
 
 def build_task(
     task: str, corpus: Path, config: Any, folder: Path, *, baseline: bool
-) -> dict[str, Any]:
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """Train the recipe's pipeline, with a splitter and for relations their entities.
 
-    With `baseline`, also the same without classes. Returns the scores on test data.
+    With `baseline`, also the same without classes. Returns its scores and review on test data.
     """
     nlp, factory = load_model_from_config(config, auto_fill=True), TASKS[task].factory
     own = TaskData.of(lambda part: read_part(corpus, part, nlp.vocab))
@@ -80,14 +81,14 @@ def build_task(
         plain = _sourced(nlp, [(nlp, name) for name in nlp.pipe_names if name != factory])
         plain.add_pipe(factory, config=_settings(nlp, factory) | {"classes": []})
         _train_recipe(plain, [factory], task, own)
-    scores = full_scores(nlp, TASKS[task], own.test, plain)
+    component, scores, examples = judge_fully(nlp, TASKS[task], own.test, plain)
     nlp.meta["performance"] = {k: v for k, v in scores.items() if isinstance(v, float)}
     save_pipeline(nlp, folder / BEST)
     if plain:
         save_pipeline(plain, folder / BASELINE)
     else:
         shutil.rmtree(folder / BASELINE, ignore_errors=True)
-    return scores
+    return scores, review(component, examples)
 
 
 def _settings(nlp: Language, name: str) -> dict[str, Any]:

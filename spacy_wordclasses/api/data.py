@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -114,6 +114,20 @@ def list_data_folder(data: Path) -> tuple[list[Path], dict[str, Parts]]:
                 f"{parts['sets'][0]} is named as confusion sets, which only prediction takes."
             )
     return texts, tasks
+
+
+def held_out_parts(paths: Sequence[Path]) -> Iterator[tuple[str | None, list[Path]]]:
+    """Files to score on, and any one task that they are for. A folder gives test, or else dev."""
+
+    def held_out(parts: Parts) -> list[Path]:
+        return parts.get("test") or parts.get("dev") or parts.get("train", [])
+
+    for path in paths:
+        if is_data_folder(path):
+            tasks = list_data_folder(path)[1].items()
+            yield from ((task, held_out(parts)) for task, parts in tasks)
+        else:
+            yield None, held_out(_parts_in(path, "train")) if path.is_dir() else [path]
 
 
 def _cut_up(doc: Doc) -> list[Doc]:

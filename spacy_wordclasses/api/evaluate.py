@@ -1,99 +1,59 @@
-"""Judging classes on held-out text."""
+"""Judging classes or a pipeline, in one call."""
 
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from spacy_wordclasses.api.count import Corpus, count_for, resolved
-from spacy_wordclasses.classes.base import SIDES, WordClasses
-from spacy_wordclasses.classes.brown import BrownClasses, class_bigrams, mutual_information
-from spacy_wordclasses.classes.lda import LDAClasses
+from spacy_wordclasses.api.count import Corpus, resolved
+from spacy_wordclasses.api.evaluate_classes import evaluate_classes
+from spacy_wordclasses.api.pipelines import load_pipeline, names_pipeline
 from spacy_wordclasses.classes.loading import load
-from spacy_wordclasses.classes.paired import PairedClasses
-from spacy_wordclasses.classes.passages import PLACES, UNKNOWN
-from spacy_wordclasses.formats.files import text_files
-from spacy_wordclasses.formats.table import is_treebank
-from spacy_wordclasses.induction.cells import model_cells
-from spacy_wordclasses.induction.counts import CountTable
+from spacy_wordclasses.report.pages import check_page_output
 from spacy_wordclasses.storage.outputs import PathLike
-from spacy_wordclasses.support.tables import in_parts
+from spacy_wordclasses.support.errors import WordClassesError
+
+_READING = ("format", "columns", "tag_column")
 
 
-def _perplexity(probs: list[np.ndarray], counts: np.ndarray) -> float | None:
-    if not len(counts):
-        return None
-    return float(np.exp(-np.average(np.log(np.concatenate(probs), dtype=float), weights=counts)))
+def evaluation(
+    model: Any, corpus: Corpus, output: PathLike | None = None, **options: Any
+) -> tuple[dict[str, Any], list[str]]:
+    """The scores of `evaluate`, and the same in words."""
+    options = {name: value for name, value in options.items() if value}
+    is_pipeline = names_pipeline(model)
+    model = model if is_pipeline else load(model)
+    misplaced = [name for name in options if (name in _READING) != is_pipeline]
+    if misplaced := misplaced + ["output"] * bool(output and not is_pipeline):
+        kind = "word classes" if is_pipeline else "a pipeline"
+        raise WordClassesError(f"`{misplaced[0]}` is only for evaluating {kind}.")
+    if not is_pipeline:
+        scores = evaluate_classes(model, corpus, **options)
+        return scores, [f"{name:<34}{_shown(value)}" for name, value in scores.items()]
+
+    from spacy_wordclasses.api.evaluate_pipeline import evaluate_pipeline, flat_scores, result_lines
+    from spacy_wordclasses.report.reviews import write_reviews
+
+    if (paths := resolved(corpus)[1]) is None:
+        raise WordClassesError("A pipeline is evaluated on labelled files. Give their paths.")
+    if output:
+        check_page_output(output)
+    results = evaluate_pipeline(load_pipeline(model), paths, **options)
+    if output:
+        name = Path(model).name if isinstance(model, str | Path) else "The pipeline"
+        write_reviews(output, name, f"On {', '.join(path.name for path in paths)}", results)
+    return flat_scores(results), result_lines(results)
 
 
-def _lda_scores(model: LDAClasses, table: CountTable, rows: np.ndarray) -> dict[str, Any]:
-    cells, probs = model_cells(model, table)[rows != UNKNOWN].tocoo(), []
-    words = rows[rows != UNKNOWN][cells.row]
-    for part in in_parts(cells.nnz, model.n_classes):
-        phi = model.phi_rows(cells.col[part])
-        probs.append((model.word_probs(words[part]) * phi).sum(axis=1))
-    return {"perplexity": _perplexity(probs, cells.data)}
+def _shown(value: float | None) -> object:
+    return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else value
 
 
-def _paired_scores(model: PairedClasses, table: CountTable, rows: np.ndarray) -> dict[str, Any]:
-    """The events are those of word-type LDA: a side, then its context, then a word of that."""
-    cells, probs = table.bigrams.tocoo(), []
-    known = (rows[cells.row] != UNKNOWN) & (rows[cells.col] != UNKNOWN)
-    first, second = rows[cells.row[known]], rows[cells.col[known]]
-    sides = model.context_numbers[: len(SIDES), : len(model.words)].astype(np.int64)
-    for contexts, words, others in zip(sides, (second, first), (first, second), strict=True):
-        shares = model.counts / np.bincount(contexts, model.counts)[contexts]
-        for part in in_parts(len(words), model.n_classes):
-            phi = model.phi_rows(contexts[others[part]]) * len(PLACES) / len(SIDES)
-            probs.append((model.word_probs(words[part]) * phi).sum(axis=1) * shares[others[part]])
-    return {"perplexity": _perplexity(probs, np.tile(cells.data[known], 2))}
+def evaluate(
+    model: Any, corpus: Corpus, output: PathLike | None = None, **options: Any
+) -> dict[str, Any]:
+    """The scores of word classes on held-out text, or of a pipeline on labelled files.
 
-
-def _brown_scores(model: BrownClasses, table: CountTable, rows: np.ndarray) -> dict[str, Any]:
-    """Perplexity is over the same events as LDA's: a side, then a class, then a word of it."""
-    classes = model.classes_of(rows)
-    pairs = class_bigrams(table.bigrams, classes, model.n_classes)
-    scores = {"bits": mutual_information(pairs) if pairs.nnz else None, "perplexity": None}
-    if model.bigrams.nnz and model.counts.all():
-        cells = table.bigrams.tocoo()
-        known = (classes[cells.row] != UNKNOWN) & (classes[cells.col] != UNKNOWN)
-        first, second = rows[cells.row[known]], rows[cells.col[known]]
-        shares = model.counts / np.bincount(model.classes, model.counts)[model.classes]
-        examples = np.unique(model.classes, return_index=True)[1]  # a word of each class
-        probs = []
-        for side, given, other in zip(SIDES, (first, second), (second, first), strict=True):
-            following = model.neighbour_probs(side, examples)
-            following[~following.any(axis=1)] = model.class_probs
-            probs.append(following[model.classes[given], model.classes[other]] * shares[other] / 2)
-        scores["perplexity"] = _perplexity(probs, np.tile(cells.data[known], 2))
-    return scores
-
-
-_HELD_OUT_SCORES: dict[type, Callable[..., dict[str, Any]]] = {
-    LDAClasses: _lda_scores,
-    PairedClasses: _paired_scores,
-    BrownClasses: _brown_scores,
-}
-
-
-def evaluate(model: PathLike | WordClasses, corpus: Corpus, **counting: Any) -> dict[str, Any]:
-    """Coverage, perplexity and, for Brown classes, bits; with CoNLL-U files, scores against tags.
-
-    `counting` is as for `count`, and `lang` is the model's by default. A score that the data
-    cannot give is None.
+    Args:
+        output: For a pipeline: a page to write, with its weakest labels and its mistakes.
+        options: For classes, those of `count`. For a pipeline, those of `convert`.
     """
-    model = load(model)
-    corpus, paths = resolved(corpus)
-    table = count_for(model, corpus, **counting)
-    rows = model.rows(table.words)
-    scores: dict[str, Any] = {
-        "tokens": table.tokens,
-        "token_coverage": float(np.average(rows != UNKNOWN, weights=table.counts)),
-        "type_coverage": float(np.mean(rows != UNKNOWN)),
-    }
-    scores |= _HELD_OUT_SCORES[type(model)](model, table, rows)
-    if treebanks := list(filter(is_treebank, text_files(paths or []))):
-        from spacy_wordclasses.api.tag_scores import tag_scores
-
-        scores |= tag_scores(model, treebanks)
-    return scores
+    return evaluation(model, corpus, output, **options)[0]

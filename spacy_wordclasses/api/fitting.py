@@ -2,16 +2,19 @@
 
 import logging
 import random
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.training import Example
 from spacy.training.loop import create_train_batches, train_while_improving
 from spacy.util import fix_random_seed, registry
 
+from spacy_wordclasses.annotation.annotator import Annotator
+from spacy_wordclasses.api.pipelines import component_of
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.pipeline.readers import make_example
@@ -27,11 +30,17 @@ _TELLING_TOKENS, _LEAST_EPOCH_SHARE = 5000, 0.4
 _WHOLE_EPOCH = {"@batchers": "spacy.batch_by_sequence.v1", "size": 10**9, "get_length": None}
 
 
+def _after_annotators(nlp: Language) -> dict[str, Any]:
+    later = [name for name, part in nlp.components if not isinstance(part, Annotator)]
+    return {"before": later[0]} if later else {}
+
+
 def add_annotators(nlp: Language, classes: Mapping[str, PathLike | WordClasses]) -> None:
     """One for each prefix, named `<prefix>_wordclasses`."""
     for prefix, model in zip(classes, map(load, classes.values()), strict=True):
         name, config = f"{prefix}_wordclasses", {"prefix": prefix}
-        annotator: Any = nlp.add_pipe(f"{model.kind}_wordclasses", name, config=config)
+        factory = f"{model.kind}_wordclasses"
+        annotator: Any = nlp.add_pipe(factory, name, config=config, **_after_annotators(nlp))
         annotator.set_classes(model)
 
 
@@ -43,20 +52,6 @@ def split_off_dev(docs: Sequence[Doc], seed: int = 0) -> tuple[list[Doc], list[D
     return [docs[i] for i in sorted(rest)], [docs[i] for i in sorted(held)]
 
 
-@contextmanager
-def _silenced(names: list[str]) -> Iterator[None]:
-    """Without what these components say of their data."""
-
-    def is_wanted(record: logging.LogRecord) -> bool:
-        return not record.getMessage().startswith(tuple(names))
-
-    log.addFilter(is_wanted)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_wanted)
-
-
 class Training:
     """One way to train some of a pipeline's components.
 
@@ -64,13 +59,34 @@ class Training:
         names: The components to train. The others are left as they are.
         settings: As in a config's [training].
         score: The key of the score that chooses when to stop.
+        adapts: Whether they are trained ones, from whose present state each fit starts.
+
+    Attributes:
+        steps: The length of a fit without dev data: the best, once a fit with some has shown it.
     """
 
     def __init__(
-        self, nlp: Language, names: list[str], settings: Mapping[str, Any], score: str, title: str
+        self,
+        nlp: Language,
+        names: list[str],
+        settings: Mapping[str, Any],
+        score: str,
+        title: str,
+        *,
+        adapts: bool = False,
     ) -> None:
         self._nlp, self._names, self._score, self._title = nlp, names, score, title
         self._settings = {**nlp.config.interpolate()["training"], **settings}
+        self._components: list[Any] = list(map(nlp.get_pipe, names))
+        self._start = self.state() if adapts else None
+        self.steps: int | None = None
+
+    def state(self) -> list[bytes]:
+        return [component.to_bytes(exclude=["vocab"]) for component in self._components]
+
+    def restore(self, state: list[bytes]) -> None:
+        for component, data in zip(self._components, state, strict=True):
+            component.from_bytes(data, exclude=["vocab"])
 
     def run(self, train: Sequence[Doc], dev: Sequence[Doc]) -> dict[str, Any]:
         """Returns the scores on `dev`.
@@ -79,19 +95,40 @@ class Training:
         trained again on the whole, for as long as was best.
         """
         if dev:
-            return self._fit(train, dev, keep_best=True)[0]
+            return self.fit(train, dev, keep_best=True)
         rest, held = split_off_dev(train, self._settings["seed"])
-        with _silenced(self._names):  # the run on the whole says it, with the true numbers
-            scores, steps = self._fit(rest, held) if held else ({}, sys.maxsize)
-        self._fit(train, [], steps=steps)
+        with self.silenced():  # the run on the whole says it, with the true numbers
+            scores = self.fit(rest, held) if held else {}
+        self.fit(train)
         return scores
 
-    def _fit(
-        self, train: Sequence[Doc], dev: Sequence[Doc], *, keep_best: bool = False, steps: int = 0
-    ) -> tuple[dict[str, Any], int]:
-        """Start afresh. Returns the best scores, and the number of steps that gave them."""
+    @contextmanager
+    def silenced(self) -> Iterator[None]:
+        """Without what the components say of their data."""
+
+        def is_wanted(record: logging.LogRecord) -> bool:
+            return not record.getMessage().startswith(tuple(self._names))
+
+        log.addFilter(is_wanted)
+        try:
+            yield
+        finally:
+            log.removeFilter(is_wanted)
+
+    def _begin(self, examples: list[Example], optimizer: Any) -> None:
+        if self._start is None:
+            self._nlp.initialize(lambda: examples, sgd=optimizer)
+            return
+        self.restore(self._start)
+        for component in self._components:
+            component.adapt(examples)
+
+    def fit(
+        self, train: Sequence[Doc], dev: Sequence[Doc] = (), *, keep_best: bool = False
+    ) -> dict[str, Any]:
+        """Start afresh. Returns the best scores on `dev`."""
         nlp, settings = self._nlp, self._settings
-        if steps == sys.maxsize and not (settings["max_epochs"] > 0 or settings["max_steps"]):
+        if not (dev or self.steps or settings["max_epochs"] > 0 or settings["max_steps"]):
             raise WordClassesError("There is no dev data to stop by, so set max_epochs.")
         fix_random_seed(settings["seed"])
         examples, answers = list(map(make_example, train)), list(map(make_example, dev))
@@ -107,7 +144,7 @@ class Training:
             return scores.get(self._score) or 0.0, scores
 
         with nlp.select_pipes(disable=others):
-            nlp.initialize(lambda: examples, sgd=parts["optimizer"])
+            self._begin(examples, parts["optimizer"])
         with nlp.select_pipes(
             disable=[n for n in others if n not in settings["annotating_components"]]
         ):
@@ -127,29 +164,46 @@ class Training:
                 annotating_components=settings["annotating_components"],
                 before_update=None,
             )
-            return self._follow(loop, steps, least, keep_best)
+            if dev:
+                return self._while_improving(loop, least, keep_best)
+            with progress_bar(self._title, self.steps, "step") as bar:
+                for _ in islice(loop, self.steps):
+                    bar.update()
+            return {}
 
-    def _follow(
-        self, loop: Any, steps: int, least: int, keep_best: bool
-    ) -> tuple[dict[str, Any], int]:
-        """Run for `steps`, or until patience runs out. The first `least` cannot be the best."""
-        components: list[Any] = [self._nlp.get_pipe(name) for name in self._names]
+    def _while_improving(self, loop: Any, least: int, keep_best: bool) -> dict[str, Any]:
+        """Run until patience runs out. No step before the `least` can be the best."""
         best: dict[str, Any] = {"score": -1.0, "step": 0, "other_scores": {}}
         saved, patience = None, self._settings["patience"]
-        with progress_bar(self._title, steps if 0 < steps < sys.maxsize else None, "step") as bar:
+        with progress_bar(self._title, None, "step") as bar:
             for done, (_, info, _) in enumerate(loop, 1):
                 bar.update()
                 if info["score"] is not None and (info["score"] > best["score"] or done <= least):
                     best = info
-                    bar.set_postfix_str(f"dev {100 * info['score']:.1f}" * (not steps), False)
+                    bar.set_postfix_str(f"dev {100 * info['score']:.1f}", False)
                     if keep_best and done >= least and self._settings["max_epochs"] != 1:
-                        saved = [own.to_bytes(exclude=["vocab", "classes"]) for own in components]
-                if done == steps or (not steps and patience and done > best["step"] + patience):
+                        saved = self.state()
+                if patience and done > best["step"] + patience:
                     break
-        if saved and best is not info and not steps:
-            for component, data in zip(components, saved, strict=True):
-                component.from_bytes(data, exclude=["vocab"])
-        return best["other_scores"], best["step"] + 1
+        if saved and best is not info:
+            self.restore(saved)
+        self.steps = best["step"] + 1
+        return best["other_scores"]
+
+
+def task_training(nlp: Language, task: Task, *, seed: int = 0) -> Training:
+    """The default recipe for the task's component. One that is trained already is adapted."""
+    settings = {
+        "max_epochs": task.max_epochs,
+        "patience": task.patience,
+        "max_steps": 0,
+        "eval_frequency": 1,
+        "batcher": _WHOLE_EPOCH,
+        "seed": seed,
+    }
+    component = component_of(nlp, task)
+    adapts = component.model is not None
+    return Training(nlp, [component.name], settings, task.score, task.title, adapts=adapts)
 
 
 def add_component(
@@ -167,14 +221,4 @@ def add_component(
     With no data it is left untrained.
     """
     nlp.add_pipe(task.factory, config=dict(config or {}), before=before)
-    if not train:
-        return {}
-    settings = {
-        "max_epochs": task.max_epochs,
-        "patience": task.patience,
-        "max_steps": 0,
-        "eval_frequency": 1,
-        "batcher": _WHOLE_EPOCH,
-        "seed": seed,
-    }
-    return Training(nlp, [task.factory], settings, task.score, task.title).run(train, dev)
+    return task_training(nlp, task, seed=seed).run(train, dev) if train else {}

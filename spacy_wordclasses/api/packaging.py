@@ -12,6 +12,7 @@ from pathlib import Path
 from spacy.language import Language
 
 from spacy_wordclasses.formats.files import is_hidden, is_pipeline
+from spacy_wordclasses.report.pages import check_page_output
 from spacy_wordclasses.storage.folders import read_json, replace_folder, scratch
 from spacy_wordclasses.storage.outputs import check_writable
 from spacy_wordclasses.support.errors import WordClassesError
@@ -48,6 +49,14 @@ def check_can_package(pipeline: Path, folder: Path) -> None:
         raise WordClassesError(f"`wheel` must be a folder outside the pipeline, {pipeline}.")
     if not importlib.util.find_spec("build"):
         raise WordClassesError("Building a wheel needs the `project` extra of spacy-wordclasses.")
+
+
+def check_can_report(pipeline: Path, page: Path) -> None:
+    check_page_output(page)
+    if page.resolve().is_relative_to(pipeline.resolve()):
+        raise WordClassesError(f"`report` must be a file outside the pipeline, {pipeline}.")
+    if not importlib.util.find_spec("matplotlib"):
+        raise WordClassesError("Drawing a curve needs the `project` extra of spacy-wordclasses.")
 
 
 def build_wheel(pipeline: Path, folder: Path, name: str, version: str) -> Path:

@@ -20,7 +20,7 @@ from spacy_wordclasses.api.building import read_part, recipe_config
 from spacy_wordclasses.api.count import count
 from spacy_wordclasses.api.fitting import split_off_dev
 from spacy_wordclasses.api.induce import induce_brown, induce_lda
-from spacy_wordclasses.api.scoring import score
+from spacy_wordclasses.api.scoring import judge
 from spacy_wordclasses.counting.tokenizing import blank
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.pipeline.readers import make_example
@@ -109,7 +109,7 @@ class Experiments:
         return self.train(task, docs, paths, classes=list(paths))
 
     def counts(self, nlp: Language, task: str, part: str) -> np.ndarray:
-        return score(nlp, TASKS[task], self.docs(task, part))[1]
+        return judge(nlp, TASKS[task], self.docs(task, part)).table()
 
 
 def _score(counts: np.ndarray) -> float:

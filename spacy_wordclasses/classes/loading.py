@@ -38,6 +38,6 @@ def load(model: PathLike | WordClasses) -> WordClasses:
     path = Path(__file__).parent / "bundled" / str(model) if model in BUNDLED else Path(model)
     if not path.exists():
         raise WordClassesError(
-            f"{model} does not exist. Give a model file, or one of {', '.join(BUNDLED)}."
+            f"{model} does not exist. Give a model's path, or one of {', '.join(BUNDLED)}."
         )
     return from_bytes(read_bytes(path), model)

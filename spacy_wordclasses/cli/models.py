@@ -11,7 +11,7 @@ import spacy_wordclasses as api
 from spacy_wordclasses.cli import options as opt
 from spacy_wordclasses.storage.archive import saved_kind
 from spacy_wordclasses.support.errors import WordClassesError
-from spacy_wordclasses.support.progress import log
+from spacy_wordclasses.support.progress import log, printable
 
 
 def _names_model(argument: str) -> bool:
@@ -48,25 +48,42 @@ def explore(model: opt.ModelName, output: opt.Output) -> None:
 
 
 def evaluate(
-    model: opt.ModelName,
-    corpus: opt.Corpus,
+    model: opt.ModelOrPipeline,
+    data: Annotated[
+        list[Path], Argument(help="Labelled files for a pipeline; for classes, any corpus.")
+    ],
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write a page with a pipeline's mistakes.")
+    ] = None,
     lang: opt.ModelLang = None,
     pretokenized: opt.Pretokenized = False,
     threads: opt.Threads = None,
+    format: opt.DataFormat = None,
+    columns: opt.Columns = None,
+    tag_column: opt.TagColumn = None,
 ) -> None:
-    """Judge classes on held-out text, and against the tags of CoNLL-U files."""
-    scores = api.evaluate(model, corpus, lang=lang, pretokenized=pretokenized, threads=threads)
-    if as_json:
-        print(srsly.json_dumps(scores))
-        return
-    for name, value in scores.items():
-        shown = "-" if value is None else f"{value:.4f}" if isinstance(value, float) else value
-        print(f"{name:<34}{shown}")
+    """Score a pipeline on labelled data, or classes on held-out text and treebanks."""
+    from spacy_wordclasses.api.evaluate import evaluation
+
+    scores, lines = evaluation(
+        model,
+        data,
+        output,
+        lang=lang,
+        pretokenized=pretokenized,
+        threads=threads,
+        format=format,
+        columns=columns,
+        tag_column=tag_column,
+    )
+    print(srsly.json_dumps(scores) if as_json else "\n".join(map(printable, lines)))
+    if output:
+        log.info(f"Wrote {output}.")
 
 
 def annotate(
-    model: Annotated[str, Argument(help="A pipeline, a model file, or a bundled name.")],
+    model: opt.ModelOrPipeline,
     corpus: opt.Corpus,
     output: opt.Output,
     format: Annotated[

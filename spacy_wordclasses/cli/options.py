@@ -10,6 +10,7 @@ Corpus = Annotated[
     Argument(help="Files or folders: text, JSONL, CoNLL-U or .spacy; or saved count tables."),
 ]
 ModelName = Annotated[str, Argument(help="A model file, or en-lda, en-brown or en-topical.")]
+ModelOrPipeline = Annotated[str, Argument(help="A pipeline, a model file, or a bundled name.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 Lang = Annotated[str, Option(help="The spaCy language whose tokenizer splits the text.")]
 ModelLang = Annotated[

@@ -16,12 +16,20 @@ from spacy_wordclasses.support.project_files import NAMES, project_folder
 def train(
     data: Annotated[list[Path], Argument(help="Labelled files, or folders of them.")],
     output: Annotated[Path, Option("--output", "-o", help="The pipeline's folder.")],
-    lang: opt.Lang = "en",
+    lang: Annotated[str | None, Option(help="The spaCy language. Default: en.")] = None,
     text: Annotated[
         list[Path] | None, Option(help="Plain text to induce word classes from. May be repeated.")
     ] = None,
     dev: Annotated[
         Path | None, Option(help="Labelled data to stop by. Default: hold some out.")
+    ] = None,
+    from_: Annotated[str | None, Option("--from", help="A pipeline to adapt to the data.")] = None,
+    warm_start: Annotated[
+        bool, Option(help="Start entities from the bundled English model, where it fits.")
+    ] = True,
+    folds: Annotated[int, Option(help="Also cross-validate, and draw a learning curve.")] = 0,
+    report: Annotated[
+        Path | None, Option(help="Write a page with that curve and the mistakes (5 folds).")
     ] = None,
     parser: Annotated[bool, Option("--parser", help="Add spaCy's dependency parser.")] = False,
     wheel: Annotated[Path | None, Option(help="Also build a wheel, in this folder.")] = None,
@@ -37,6 +45,10 @@ def train(
         lang=lang,
         text=text or None,
         dev=dev,
+        from_=from_,
+        warm_start=warm_start,
+        folds=folds,
+        report=report,
         parser=parser,
         wheel=wheel,
         seed=seed,
@@ -44,6 +56,22 @@ def train(
         columns=columns,
         tag_column=tag_column,
     )
+
+
+def suggest(
+    pipeline: Annotated[str, Argument(help="A saved or installed pipeline.")],
+    corpus: opt.Corpus,
+    output: opt.Output,
+    n: Annotated[int, Option("-n", help="How many records to write.")] = 50,
+    format: Annotated[
+        str | None, Option(help="jsonl, prodigy, doccano, label-studio or conllu.")
+    ] = None,
+    task: Annotated[
+        str | None, Option(help="relations, ner or morphology. Default: the first that it does.")
+    ] = None,
+) -> None:
+    """Write the records that are most worth labelling, with the pipeline's guesses."""
+    api.suggest(pipeline, corpus, output, n=n, format=format, task=task)
 
 
 def convert(
@@ -69,4 +97,4 @@ def project(folder: Annotated[Path, Argument(help="Where to put them.")]) -> Non
     log.info(f"Wrote {folder}. Run it with: spacy project run all {folder} --vars.data YOUR_DATA")
 
 
-COMMANDS = (train, convert, project)
+COMMANDS = (train, suggest, convert, project)

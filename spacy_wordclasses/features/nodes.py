@@ -151,8 +151,12 @@ class PerSentence(Node):
 
     inner: Node
 
+    def _reads_slot(self) -> bool:
+        steps = (step for node in self.walk() if isinstance(node, At) for step in node.steps)
+        return any(step.name == "slot" for step in steps)
+
     def fire(self, scope: Scope, sites: Sites) -> Fired:
-        if scope.hide_focus or scope.slots:
+        if scope.hide_focus or (scope.slots and self._reads_slot()):
             return self.inner.fire(scope, sites)
         starts = np.where(sites.tokens < 0, OUTSIDE, scope.tokens.sentence_starts[sites.tokens])
         starts, sentences = np.unique(starts, return_inverse=True)

@@ -25,6 +25,7 @@ _TOKEN_ROLES = {
     "upos": "upos",
     "pos": "xpos",
     "xpos": "xpos",
+    "feats": "feats",
 }
 _OTHER_TASKS = "records that are annotated for something else"
 

@@ -16,6 +16,7 @@ from spacy_wordclasses.learners.classifiers import (
 from spacy_wordclasses.learners.example_store import ExampleStore
 from spacy_wordclasses.learners.losses import log_loss
 from spacy_wordclasses.learners.rows import frequent_features
+from spacy_wordclasses.learners.trained import Trained
 from spacy_wordclasses.storage.archive import Archive
 from spacy_wordclasses.support.arrays import KeyIndex
 from spacy_wordclasses.support.parallel import one_blas_thread
@@ -40,6 +41,7 @@ class BatchModel:
     Attributes:
         outputs: Must be set before anything is learnt.
         loaded: The model as it was read from a file, if it was.
+        adapts: Whether that is only a start, from which to learn another domain in full.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class BatchModel:
         self.learner, self.store = learner, ExampleStore(expected)
         self.outputs = NO_OUTPUTS
         self.loaded: Fitted | None = None
+        self.adapts = False
         self._recipe, self._min_count, self._seed = recipe, min_count, seed
         self._fitted: Fitted | None = None
         self._fitted_to: Any = None
@@ -100,16 +103,21 @@ class BatchModel:
 
     def _fit(self, keys: list[int], further_epochs: int) -> Fitted:
         examples, recipe, start = self.store.get(keys), self._recipe, None
+        rng = np.random.default_rng(self._seed)
         if self.loaded:
             index = KeyIndex(np.append(self.loaded.features.keys(), self.store.features.keys()))
-            recipe = recipe._replace(members=1, epochs=further_epochs, least_steps=0)
-            start = self.loaded.scorer
+            recipe, start = recipe._replace(members=1), self.loaded.scorer
+            if self.adapts and isinstance(start, Trained):
+                same = np.eye(self.loaded.n_labels, len(self.outputs.rivals), dtype=bool)
+                start = start.adapted(same, 1, rng)
+            else:
+                recipe = recipe._replace(epochs=further_epochs, least_steps=0)
         else:
             index = frequent_features(self.store.features, [examples.ids], self._min_count)
         rows = examples.rows()
         rows.renumber(self._numbers(index))
         problem = Problem(rows, examples.labels, len(index), self.outputs)
-        scorer = self.learner.fit(problem, recipe, np.random.default_rng(self._seed), start)
+        scorer = self.learner.fit(problem, recipe, rng, start)
         return Fitted(index, scorer, problem.n_labels)
 
     def to_archive(self, archive: Archive, name: str, keys_name: str) -> None:

@@ -28,6 +28,7 @@ class OnlineModel(ABC, Generic[Trainer]):
     """
 
     min_count: ClassVar[int] = 1  # rarer features of the first examples get no weights
+    prefix: ClassVar[str] = ""  # of its arrays' names, so that two models can share an archive
 
     def __init__(self, settings: Mapping[str, Any], rng: np.random.Generator) -> None:
         self.index = KeyIndex()
@@ -87,10 +88,25 @@ class OnlineModel(ABC, Generic[Trainer]):
         finally:  # kernels trust that every feature has weights
             trainer.grow(len(self.index))
 
+    def restart(self, keys: np.ndarray, start: Trained) -> None:
+        """Go on from a network over the features `keys`. Its own others begin at zero."""
+        self.index = KeyIndex(np.append(keys, self.index.keys()))
+        self._trainer, self._trained = self._new_trainer(start), None
+
+    def keep_features(self, most: int) -> None:
+        """Keep those that training had most to say of."""
+        network, history = self.trained()
+        assert history.squares is not None
+        kept = np.sort(np.argsort(-history.squares, kind="stable")[:most])
+        network = network._replace(weights=network.weights[kept], scales=network.scales[kept])
+        self._trained = Trained(network, history._replace(squares=history.squares[kept]))
+        self.index, self._trainer = KeyIndex(self.index.keys()[kept]), None
+
     def to_archive(self, archive: Archive) -> None:
-        self.trained().to_archive(archive, "network")
-        archive.arrays["keys"] = self.index.keys()
+        self.trained().to_archive(archive, f"{self.prefix}network")
+        archive.arrays[f"{self.prefix}keys"] = self.index.keys()
 
     def from_archive(self, archive: Archive) -> None:
-        self.index = KeyIndex(archive.arrays["keys"])
-        self._trained = Trained.from_archive(archive, "network", len(self.index), self.outputs)
+        self.index = KeyIndex(archive.arrays[f"{self.prefix}keys"])
+        name = f"{self.prefix}network"
+        self._trained = Trained.from_archive(archive, name, len(self.index), self.outputs)

@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from spacy_wordclasses.learners.network import Network
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.storage.archive import Archive, require
+
+_FRESH_SQUARES, _FRESH_OUTPUT_SQUARES, _NEW_SPREAD = 10, 1, 0.05
 
 
 class History(NamedTuple):
@@ -58,6 +61,25 @@ class Trained(NamedTuple):
         output_squares = np.vstack([*hidden, histories[0].output_squares[-1]])
         history = History(histories[0].steps, squares, output_squares)
         return cls(Network.mean(list(networks)), history)
+
+    def adapted(
+        self, same: np.ndarray, share: float, rng: np.random.Generator, extra: int = 0
+    ) -> "Trained":
+        """A start for other labels or another domain, from which steps are large again.
+
+        Args:
+            same: Labels x new labels: which are the same. Any other begins as the mean of all.
+            share: What the output layer is scaled by.
+            extra: How many outputs follow the labels' in both.
+        """
+        sources = block_diag(np.where(same.any(axis=0), same, 1 / len(same)), np.eye(extra))
+        network, mix = self.network, (share * sources).astype(np.float32)
+        output, is_new = network.output @ mix, np.pad(~same.any(axis=0), (0, extra))
+        output += rng.normal(0, _NEW_SPREAD, output.shape).astype(np.float32) * is_new
+        squares = np.full(len(network.weights), _FRESH_SQUARES, np.float32)
+        output_squares = np.full((len(output) + 1, mix.shape[1]), _FRESH_OUTPUT_SQUARES, np.float32)
+        network = network._replace(output=output, bias=network.bias @ mix)
+        return Trained(network, History(0, squares, output_squares))
 
     def scores(self, rows: Rows) -> np.ndarray:
         return self.network.scores(rows)

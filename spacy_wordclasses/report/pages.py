@@ -15,7 +15,11 @@ _TEMPLATES = Environment(
 _TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
 
 
-def write_page(path: PathLike, template: str, **values: Any) -> None:
+def check_page_output(path: PathLike) -> None:
     ours = starts_with(rb'(?s)<!doctype html>.*<meta name="generator" content="spacy-wordclasses">')
     check_output(path, "a page from spacy-wordclasses", ours)
+
+
+def write_page(path: PathLike, template: str, **values: Any) -> None:
+    check_page_output(path)
     write_text(path, _TEMPLATES.get_template(template).generate(**values))

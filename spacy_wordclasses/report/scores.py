@@ -1,67 +1,66 @@
 """The workflow's report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 from spacy_wordclasses.report.pages import write_page
+from spacy_wordclasses.report.parts import Part, Results, percent
+from spacy_wordclasses.report.reviews import review_parts
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.tasks.catalogue import TASKS
 
-Results = dict[str, Any]
-
 _INTERVALS = "Brackets hold 95% intervals from a paired bootstrap over test sentences."
-_COLUMNS = {"p": "Precision", "r": "Recall", "f": "F1", "acc": "Accuracy", "count": "Count"}
+_COLUMNS = (
+    "Score is in percent, on the data's own tokens; from raw text, the pipeline finds its own"
+    " tokens or entities. Without classes is the score of the same recipe, trained with no classes"
+    " and no starting model. Gain is the difference. Speed is on one core."
+)
 _SYSTEMS = {"baseline": "No classes", "brown": "Brown", "lda": "LDA"}
-
-
-@dataclass
-class Part:
-    title: str
-    note: str = ""
-    header: list[str] = field(default_factory=list)
-    rows: list[list[str]] = field(default_factory=list)
-    plots: dict[str, str] = field(default_factory=dict)
-    folded: bool = False
-
-
-def _percent(value: float | None) -> str:
-    return "–" if value is None else f"{100 * value:.2f}"
 
 
 def _gain(gain: Results | None) -> str:
     if not gain:
         return "–"
-    return "{:+.2f} [{:+.2f}, {:+.2f}]".format(
+    return "{:+.2f} [{:+.2f},\N{NO-BREAK SPACE}{:+.2f}]".format(
         *(100 * gain[key] for key in ("gain", "low", "high"))
     )
 
 
+def _verdict(title: str, gain: Results) -> str:
+    points = f"{abs(100 * gain['gain']):.1f} points"
+    if gain["low"] > 0:
+        return f"{title}: classes helped, by {points}."
+    if gain["high"] < 0:
+        return f"{title}: classes did harm, by {points}."
+    return f"{title}: classes made no difference that this test data can show."
+
+
 def _pipelines(metrics: dict[str, Results]) -> Iterator[Part]:
-    rows = []
-    for task, scores in metrics.items():
-        title, measure, key = TASKS[task].title, TASKS[task].measure, TASKS[task].score
-        baseline = scores.get("without_classes", {})
-        quality = [
-            _percent(scores[key]),
-            _percent(baseline.get(key)),
-            _gain(baseline.get("difference")),
-        ]
-        rows.append([f"{title}: {measure}", *quality, f"{scores['speed']:,.0f}"])
+    rows, verdicts = [], []
+    for name, scores in metrics.items():
+        task, baseline = TASKS[name], scores.get("without_classes", {})
+        both = (percent(own.get(task.score)) for own in (scores, baseline))
+        rows.append(
+            [task.title, _gain(baseline.get("difference")), *both, f"{scores['speed']:,.0f}"]
+        )
         if raw := scores.get("from_raw_text"):
-            rows.append([f"{title}, from raw text", _percent(raw[key]), "–", "–", "–"])
+            rows.append([f"{task.title}, from raw text", "–", percent(raw[task.score]), "–", "–"])
+        verdicts += [_verdict(task.title, baseline["difference"])] if baseline else []
+    if verdicts:
+        yield Part("Did the classes help?", " ".join(verdicts))
     if rows:
-        header = ["Task", "Score", "Without classes", "Gain from classes", "Tokens a second"]
-        yield Part("Scores on test data", f"In percent. {_INTERVALS}", header, rows)
-    for task, scores in metrics.items():
-        if labels := scores.get(TASKS[task].per_label):
-            keys = list(next(iter(labels.values())))
-            rows = [
-                [label, *(str(own[k]) if k == "count" else _percent(own[k]) for k in keys)]
-                for label, own in sorted(labels.items())
-            ]
-            header = ["Label", *map(_COLUMNS.__getitem__, keys)]
-            yield Part(f"{TASKS[task].title}, by label", "", header, rows, folded=True)
+        header = ["Task", "Gain from classes", "Score", "Without classes", "Tokens a second"]
+        yield Part("Scores on test data", f"{_COLUMNS} {_INTERVALS}", header, rows)
+
+
+def _task(name: str, scores: Results) -> list[Part]:
+    task = TASKS[name]
+    parts = review_parts(name, scores["review"]) if scores.get("review") else ()
+    return [
+        Part(f"The score: {task.measure}", task.meaning),
+        *(replace(p, folded=True) for p in parts),
+    ]
 
 
 def _plot(
@@ -85,7 +84,7 @@ def _word_classes(paper: Results) -> Iterator[Part]:
     for task, found in paper["tasks"].items():
         title, measure = TASKS[task].title, TASKS[task].measure
         errors = [
-            _percent(1 - score) + (f" (K={found['k'][system]})" if system != "baseline" else "")
+            percent(1 - score) + (f" (K={found['k'][system]})" if system != "baseline" else "")
             for system, score in found["test"].items()
         ]
         rows.append([f"{title}: {measure}", *errors])
@@ -128,7 +127,7 @@ def _word_prediction(runs: list[Results]) -> Iterator[Part]:
                     for t in (train, "pairs")
                 ]
                 run = next((errors[key] for key in keys if key in errors), None)
-                cells.append("–" if run is None else show(run) if show else _percent(run["error"]))
+                cells.append("–" if run is None else show(run) if show else percent(run["error"]))
             rows.append(
                 [learner.replace("_", " ").title() + ", with word classes" * classes, *cells]
             )
@@ -160,6 +159,7 @@ def write_report(
     path: PathLike, lang: str, metrics: dict[str, Results], paper: Results | None
 ) -> None:
     sections = {"The pipelines": list(_pipelines(metrics))}
+    sections |= {TASKS[name].title: _task(name, scores) for name, scores in metrics.items()}
     if paper:
         sections["Chrupała (2011), rerun"] = list(_word_classes(paper))
         if paper.get("prediction"):

@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from spacy.training import Example
 
 from spacy_wordclasses.features.batches import BATCH_TOKENS, token_batches
 from spacy_wordclasses.features.scope import Scope
@@ -46,6 +47,11 @@ class BatchComponent(TaskComponent):
     def _set_outputs(self, outputs: Outputs) -> None:
         for model in self.model.values():
             model.outputs = outputs
+
+    def adapt(self, examples: Iterable[Example]) -> None:
+        super().adapt(examples)
+        for model in self.model.values():
+            model.adapts = True
 
     def _learn(self, pairs: list[Pair]) -> float:
         first = self.model["features"]

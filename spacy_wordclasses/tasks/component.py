@@ -131,9 +131,12 @@ class TaskComponent(Pipe, ABC):
     def _given_templates(self) -> dict[str, Sequence[str]]:
         return {key: self.cfg[key] for key in self.task.templates if self.cfg[key] is not None}
 
+    def _slots(self, setting: str) -> tuple[str, ...]:
+        return self.task.slots
+
     def _extractors(self, templates: Mapping[str, Sequence[str]]) -> dict[str, Extractor]:
         return {
-            key: Extractor(texts, slots=self.task.slots, hide_focus=self.task.hides_focus)
+            key: Extractor(texts, slots=self._slots(key), hide_focus=self.task.hides_focus)
             for key, texts in templates.items()
         }
 
@@ -171,14 +174,15 @@ class TaskComponent(Pipe, ABC):
     ) -> Scope:
         return extractor.scope(tokens, self._classes.models(tokens.docs[0]), focus)
 
-    def _reads(self) -> set[str]:
+    def reads(self) -> set[str]:
+        """The attributes that its templates may take from earlier components."""
         return {name for extractor in self.extractors.values() for name in extractor.reads}
 
     def _pairs(self, examples: Iterable[Example]) -> list[Pair]:
         examples = list(examples)
-        if examples and (self._reads() or self.needs_tokenizer):
+        if examples and (self.reads() or self.needs_tokenizer):
             self._find_pipeline(examples[0].reference.vocab)
-        return list(map(InputMaker(self.task, self._reads(), self._earlier()).pair, examples))
+        return list(map(InputMaker(self.task, self.reads(), self._earlier()).pair, examples))
 
     # Training
 
@@ -241,6 +245,12 @@ class TaskComponent(Pipe, ABC):
         losses[self.name] = losses.get(self.name, 0.0) + loss
         return losses
 
+    def adapt(self, examples: Iterable[Example]) -> None:
+        """Get a loaded model ready to learn another domain, which may have other labels."""
+        self._check_initialized()
+        seeded = np.random.default_rng(np.random.randint(2**31))  # as seeded by spaCy
+        self._rng.bit_generator.state = seeded.bit_generator.state  # its models share it
+
     def finish_update(self, sgd: Any) -> None:
         """Nothing is left for spaCy's optimizer to do."""
 
@@ -261,6 +271,10 @@ class TaskComponent(Pipe, ABC):
             except Exception:
                 done = super().pipe(batch)
             yield from done
+
+    def doubts(self, docs: list[Doc]) -> np.ndarray:
+        """For each Doc, how much its labels would teach. This may annotate the Docs."""
+        raise NotImplementedError
 
     def scored_examples(self, examples: Iterable[Example]) -> list[Example]:
         """The examples as the scorer gets them, once the pipeline has annotated them.

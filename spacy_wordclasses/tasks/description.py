@@ -1,11 +1,12 @@
 """What the rest of the package needs to know of a task."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from spacy.tokens import Doc
 
 from spacy_wordclasses.features.extractor import Extractor
+from spacy_wordclasses.tasks.cases import Case
 from spacy_wordclasses.tasks.scoring import Counts
 
 
@@ -15,12 +16,14 @@ class Task:
 
     Attributes:
         name: That of its folder in a data folder, its config, and its saved models.
+        meaning: What its main score measures, in a sentence.
         measure, score, per_label: Its main score in words, and the keys of that score and of the
             scores by label.
         templates: The default of each setting that lists templates.
         teaches: Whether a Doc's annotation has anything for it.
         max_epochs, patience: Training stops after that many epochs, or that many with no gain.
         count: From an Example and the component's settings to what is right and wrong in it.
+        cases: Likewise to its cases, if the Example's Docs have the same tokens.
         averages_labels: Whether the main score is the mean over labels.
         answers: The attributes that it sets.
         takes_gold: Whether the data's own annotation may be its input, where no earlier component
@@ -36,6 +39,7 @@ class Task:
     name: str
     factory: str
     title: str
+    meaning: str
     measure: str
     score: str
     per_label: str
@@ -44,6 +48,7 @@ class Task:
     max_epochs: int
     patience: int
     count: Callable[..., Counts]
+    cases: Callable[..., Iterable[Case]] = lambda example, **settings: ()
     averages_labels: bool = False
     answers: frozenset[str] = field(default_factory=frozenset)
     takes_gold: bool = False

@@ -4,10 +4,16 @@ from pathlib import Path
 
 from spacy_wordclasses.api.building import BASELINE, BEST, build_task, combine, recipe_config
 from spacy_wordclasses.api.packaging import build_wheel
-from spacy_wordclasses.api.train import score_lines
+from spacy_wordclasses.api.scoring import score_lines
 from spacy_wordclasses.storage.folders import read_json, write_json
 from spacy_wordclasses.support.progress import log
-from spacy_wordclasses.workflow.layout import classes_files, made_from, settings_file, tasks_in
+from spacy_wordclasses.workflow.layout import (
+    classes_files,
+    made_from,
+    review_file,
+    settings_file,
+    tasks_in,
+)
 
 CORE = "core"
 
@@ -21,7 +27,8 @@ def _train(task: str, output: Path, configs: Path, baseline: bool) -> None:
     metrics, folder = output / "metrics" / f"{task}.json", output / "pipelines" / task
     is_there = (folder / BEST).is_dir() and (folder / BASELINE).is_dir() == baseline
     if not (is_there and (read_json(metrics) or {}).get("made_from") == inputs):
-        scores = build_task(task, settings.parent, config, folder, baseline=baseline)
+        scores, review = build_task(task, settings.parent, config, folder, baseline=baseline)
+        write_json(review_file(output, task), review)
         write_json(metrics, scores | {"made_from": inputs})
         log.info("\n".join(score_lines(task, scores, "test data")))
 

@@ -39,6 +39,10 @@ def tasks_in(output: Path) -> list[str]:
     return [task for task in FOLDER_TASKS if settings_file(output, task).exists()]
 
 
+def review_file(output: Path, task: str) -> Path:
+    return output / "pipelines" / task / "review.json"
+
+
 def classes_files(output: Path) -> dict[str, Path]:
     return {prefix: output / "classes" / prefix for prefix in CLASSES}
 

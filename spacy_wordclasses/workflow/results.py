@@ -12,6 +12,7 @@ from spacy_wordclasses.workflow.layout import (
     counts_file,
     is_current,
     made_from,
+    review_file,
     settings_file,
     tasks_in,
 )
@@ -54,7 +55,11 @@ def report(output: Path) -> None:
     found = {
         task: _if_current(output, output / "metrics" / f"{task}.json") for task in tasks_in(output)
     }
-    metrics = {task: own for task, own in found.items() if own}
+    metrics = {
+        task: own | {"review": read_json(review_file(output, task))}
+        for task, own in found.items()
+        if own
+    }
     page = output / "report" / "index.html"
     write_report(page, _lang(output), metrics, _if_current(output, _paper_file(output)))
     log.info(f"Wrote {page}.")

@@ -66,7 +66,7 @@ class Morphologizer(OnlineComponent):
         if pair.input is pair.gold:
             return Pair(written, written)
         places = np.array(written_starts(pair.gold, whole))
-        return Pair(carry_over(pair.input, bare(written), places, self._reads()), written)
+        return Pair(carry_over(pair.input, bare(written), places, self.reads()), written)
 
     def _with_variants(self, pairs: list[Pair]) -> list[Pair]:
         nlp, whole = self._pipeline, self.model.multiwords
@@ -119,6 +119,10 @@ class Morphologizer(OnlineComponent):
             self._lemma_tokens_left -= len(tokens)
             loss += self.model.learn_lemmas(self._candidates(tokens)[0], gold)
         return loss
+
+    def doubts(self, docs: list[Doc]) -> np.ndarray:
+        self._annotate(docs)
+        return np.array([sum(1 - value for value in on_docs.confidences(doc)) for doc in docs])
 
     def _annotate(self, docs: list[Doc]) -> None:
         model, tokens = self.model, self._tokens_of(docs)

@@ -1,12 +1,14 @@
 """Tags and lemmas: the default templates, and the scores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from spacy.strings import StringStore
 from spacy.training import Example
 
+from spacy_wordclasses.tasks.cases import Case
 from spacy_wordclasses.tasks.description import Task
 from spacy_wordclasses.tasks.morphology.tagset import NO_FEATURES
 from spacy_wordclasses.tasks.scoring import Counts, accuracy_by_label, count_choices
@@ -102,6 +104,20 @@ def count_analyses(example: Example, **_: Any) -> Counts:
     return _counts(example.reference.vocab.strings, *compare_analyses(example))
 
 
+def analysis_cases(example: Example, **_: Any) -> Iterator[Case]:
+    """A mark has the part of speech, and whatever else is wrong."""
+    gold, right = compare_analyses(example)
+    for i in np.flatnonzero(gold.any(axis=1)).tolist():
+        tokens, shown = (example.reference[i], example.predicted[i]), ~right[i]
+        true, guessed = (token.pos_ or token.tag_[:1] or "word" for token in tokens)
+        if true == guessed and shown.any():
+            guessed = "(other tag)" if shown[:3].any() else "(other lemma)"
+        shown[0] = True
+        values = ((t.pos_, t.tag_, str(t.morph), t.lemma_) for t in tokens)
+        marks = ([(i, i + 1, " ".join(compress(own, shown)).strip())] for own in values)
+        yield Case(true, guessed, tokens[1]._.morph_confidence, *marks)
+
+
 def score_analyses(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
     """The share of annotated tokens that are right, in each attribute and in all together."""
     examples = list(examples)
@@ -120,6 +136,7 @@ MORPHOLOGY = Task(
     name="morphology",
     factory="wordclass_morphologizer",
     title="Morphology",
+    meaning="A token is right if its tags, features and lemma all are.",
     measure="tag and lemma right",
     score="joint_acc",
     per_label="joint_per_type",
@@ -128,5 +145,6 @@ MORPHOLOGY = Task(
     max_epochs=20,
     patience=2,
     count=count_analyses,
+    cases=analysis_cases,
     answers=frozenset({"POS", "TAG", "MORPH", "LEMMA"}),
 )

@@ -1,6 +1,5 @@
 """The default entity recognizer: a network's scores are the potentials of a segment CRF."""
 
-import re
 from functools import partial
 from itertools import pairwise
 
@@ -10,7 +9,7 @@ from spacy_wordclasses.learners.descent import Descent
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.learners.trained import Trained
 from spacy_wordclasses.tasks.ner import segments
-from spacy_wordclasses.tasks.ner.model import MISSING, EntityModel, Found, Gold
+from spacy_wordclasses.tasks.ner.model import MISSING, EntityModel, Found, Gold, label_parts
 
 _LEAST_THRESHOLD = 0.01  # below it, there are too many spans to weigh
 
@@ -35,11 +34,7 @@ class SegmentCRF(EntityModel[Descent]):
         return len(self.labels) + segments.EXTRA_COLUMNS
 
     def _parts(self) -> np.ndarray:
-        """Labels such as "person-actor" and "person-author" share weights, as do all labels."""
-        groups = [re.split("[-:/_.]", label)[0] for label in self.labels]
-        members = [[group == other for other in groups] for group in sorted(set(groups))]
-        shared = np.pad([*members, [True] * len(groups)], [(0, 0), (0, segments.EXTRA_COLUMNS)])
-        return shared[shared.sum(axis=1) > 1]
+        return np.pad(label_parts(self.labels), [(0, 0), (0, segments.EXTRA_COLUMNS)])
 
     def _new_trainer(self, start: Trained | None) -> Descent:
         return self._new_descent(start, self._parts())
@@ -56,13 +51,22 @@ class SegmentCRF(EntityModel[Descent]):
             total += trainer.learn(rows.pick(part), loss)
         return total
 
+    def likely(
+        self, scores: np.ndarray, free: np.ndarray, offsets: np.ndarray, least: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The spans that are entities with probability `least`, and that of each type for each."""
+        potentials = segments.to_potentials(scores)
+        potentials[~free, : len(self.labels)] = 0
+        return segments.likely_segments(potentials, offsets, max(least, _LEAST_THRESHOLD))
+
     def predict(
         self, scores: np.ndarray, free: np.ndarray, offsets: np.ndarray, threshold: float
     ) -> Found:
-        potentials, threshold = segments.to_potentials(scores), max(threshold, _LEAST_THRESHOLD)
-        potentials[~free, : len(self.labels)] = 0
-        spans, probs = segments.likely_segments(potentials, offsets, threshold)
-        confidences = probs.max(axis=1)
-        likely = np.flatnonzero(confidences >= threshold)
-        kept = likely[segments.without_overlaps(spans[likely], confidences[likely])]
-        return Found(spans[kept], probs[kept].argmax(axis=1), confidences[kept])
+        return most_confident(*self.likely(scores, free, offsets, threshold), threshold)
+
+
+def most_confident(spans: np.ndarray, probs: np.ndarray, threshold: float) -> Found:
+    confidences = probs.max(axis=1)
+    likely = np.flatnonzero(confidences >= max(threshold, _LEAST_THRESHOLD))
+    kept = likely[segments.without_overlaps(spans[likely], confidences[likely])]
+    return Found(spans[kept], probs[kept].argmax(axis=1), confidences[kept])

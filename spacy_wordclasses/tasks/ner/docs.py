@@ -23,6 +23,14 @@ def read_gold(tokens: Tokens, labels: Sequence[str]) -> Gold:
     return Gold(types, begins & (types >= 0))
 
 
+def gold_spans(gold: Gold) -> tuple[np.ndarray, np.ndarray]:
+    """Each entity's start and end, and its type."""
+    starts = np.flatnonzero(gold.begins)
+    edges = np.append(np.flatnonzero(gold.begins | (gold.types < 0)), len(gold.types))
+    ends = edges[np.searchsorted(edges, starts) + 1]
+    return np.stack([starts, ends], axis=1), gold.types[starts]
+
+
 def free_tokens(tokens: Tokens) -> np.ndarray:
     """Those that are neither in an entity already, nor blocked."""
     return tokens.column("ENT_IOB") % 2 == 0

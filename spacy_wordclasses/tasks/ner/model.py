@@ -1,8 +1,9 @@
 """What the entity recognizers share. Sequences are tokens offsets[s] to offsets[s + 1]."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,8 +33,15 @@ class Found(NamedTuple):
     confidences: np.ndarray
 
 
-class EntityModel(OnlineModel[Trainer]):
-    drops_stops = False  # whether it learns some sentences without their full stop
+def label_parts(labels: Sequence[str]) -> np.ndarray:
+    """Labels such as "person-actor" and "person-author" share weights, as do all labels."""
+    groups = [re.split("[-:/_.]", label)[0] for label in labels]
+    members = [[group == other for other in groups] for group in sorted(set(groups))]
+    shared = np.array([*members, [True] * len(groups)])
+    return shared[shared.sum(axis=1) > 1]
+
+
+class LabelledModel(OnlineModel[Trainer]):
     labels: tuple[str, ...] = ()
 
     def add_labels(self, labels: Iterable[str]) -> None:
@@ -47,14 +55,13 @@ class EntityModel(OnlineModel[Trainer]):
     def _add_outputs(self, trainer: Trainer, known: int) -> None:
         """For the labels after the first `known`."""
 
-    @abstractmethod
-    def learn(self, rows: Rows, gold: Gold, offsets: np.ndarray, step_tokens: int) -> float: ...
-
-    @abstractmethod
-    def predict(
-        self, scores: np.ndarray, free: np.ndarray, offsets: np.ndarray, threshold: float
-    ) -> Found:
-        """The entities among the `free` tokens, from the network's scores."""
+    def start_from(self, other: "LabelledModel[Any]", labels: Sequence[str], share: float) -> None:
+        """Take the weights of a model of the same kind, which may be this one."""
+        same = np.array(other.labels)[:, None] == np.array(labels)
+        extra, keys = other.outputs - len(other.labels), other.index.keys()
+        start = other.trained().adapted(same, share, self._rng, extra)
+        self.labels = tuple(labels)
+        self.restart(keys, start)
 
     def to_archive(self, archive: Archive) -> None:
         archive.meta["labels"] = self.labels
@@ -63,3 +70,16 @@ class EntityModel(OnlineModel[Trainer]):
     def from_archive(self, archive: Archive) -> None:
         self.labels = tuple(archive.strings("labels"))
         super().from_archive(archive)
+
+
+class EntityModel(LabelledModel[Trainer]):
+    drops_stops = False  # whether it learns some sentences without their full stop
+
+    @abstractmethod
+    def learn(self, rows: Rows, gold: Gold, offsets: np.ndarray, step_tokens: int) -> float: ...
+
+    @abstractmethod
+    def predict(
+        self, scores: np.ndarray, free: np.ndarray, offsets: np.ndarray, threshold: float
+    ) -> Found:
+        """The entities among the `free` tokens, from the network's scores."""

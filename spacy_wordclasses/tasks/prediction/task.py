@@ -1,10 +1,11 @@
 """Word prediction: the default templates, and the scores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from spacy.training import Example
 
+from spacy_wordclasses.tasks.cases import Case
 from spacy_wordclasses.tasks.description import Task
 from spacy_wordclasses.tasks.prediction.rankings import rankings_of
 from spacy_wordclasses.tasks.prediction.targets import target_word
@@ -71,6 +72,13 @@ def count_words(example: Example, *, target: str = "lower", **_: Any) -> Counts:
     return count_choices((own, ranking[0][0] == own) for own, ranking in cases if len(ranking) > 1)
 
 
+def word_cases(example: Example, *, target: str = "lower", **_: Any) -> Iterator[Case]:
+    for token, ranking in rankings_of(example.predicted):
+        if len(ranking) > 1:
+            own, (best, score) = target_word(token, target), ranking[0]
+            yield Case(own, best, score, *([(token.i, token.i + 1, word)] for word in (own, best)))
+
+
 def score_words(examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
     counts = total(count_words(example, **settings) for example in examples)
     accuracy = main_score(counts)
@@ -85,6 +93,7 @@ PREDICTION = Task(
     name="prediction",
     factory="word_predictor",
     title="Word prediction",
+    meaning="It is how often the word that was written is ranked first in its set.",
     measure="accuracy",
     score="word_acc",
     per_label="word_per_type",
@@ -93,6 +102,7 @@ PREDICTION = Task(
     max_epochs=1,
     patience=0,
     count=count_words,
+    cases=word_cases,
     takes_gold=True,
     hides_focus=True,
 )

@@ -26,6 +26,7 @@ from spacy_wordclasses.tasks.batch import BatchComponent, Cases
 from spacy_wordclasses.tasks.inputs import Batch, Pair, without_sentences
 from spacy_wordclasses.tasks.relations.pairs import EntityPairs, outputs_for
 from spacy_wordclasses.tasks.relations.task import RELATIONS
+from spacy_wordclasses.tasks.scoring import doubt
 from spacy_wordclasses.tasks.settings import Adjustable
 
 # F1 is highest when a relation need not be likelier than none. An SVM's scores are not
@@ -117,15 +118,25 @@ class RelationClassifier(BatchComponent):
         scope = self._scope(self.extractors[setting], batch.input)
         return Cases(pairs.scopes(scope), classes, pairs.docs)
 
-    def predict(self, docs: list[Doc]) -> list[list[Relation]]:
-        """The relations between the entities of each Doc. Any that it has are not read."""
+    def _probs(self, docs: list[Doc]) -> tuple[EntityPairs, np.ndarray]:
+        """The pairs that are judged, and pairs x classes."""
         self._check_initialized()
-        tokens, found = self._tokens_of(docs), [list[Relation]() for _ in docs]
+        tokens = self._tokens_of(docs)
         pairs = self._pairs_in(tokens)
         if not (len(pairs.docs) and self._has_learnt):
-            return found
+            return EntityPairs(*(part[:0] for part in pairs)), np.zeros((0, 2))
         scopes = pairs.scopes(self._scope(self.extractors["features"], tokens))
-        probs = softmax(np.concatenate([self._scores("features", scope) for scope in scopes]))
+        return pairs, softmax(np.concatenate([self._scores("features", s) for s in scopes]))
+
+    def doubts(self, docs: list[Doc]) -> np.ndarray:
+        """Over the pairs, for as many as a Doc has entities: they grow with the square of those."""
+        pairs, probs = self._probs(docs)
+        sums = np.bincount(pairs.docs, doubt(probs[:, 1:].max(axis=1)), len(docs))
+        return sums / np.sqrt(np.maximum(np.bincount(pairs.docs, minlength=len(docs)), 1))
+
+    def predict(self, docs: list[Doc]) -> list[list[Relation]]:
+        """The relations between the entities of each Doc. Any that it has are not read."""
+        (pairs, probs), found = self._probs(docs), [list[Relation]() for _ in docs]
         best = probs[:, 1:].argmax(axis=1) + 1
         scores, threshold = probs[np.arange(len(best)), best], self.threshold
         threshold = _DEFAULT_THRESHOLDS[self.cfg["learner"]] if threshold is None else threshold

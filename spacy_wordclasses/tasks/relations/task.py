@@ -1,13 +1,14 @@
 """Relations: the default templates, and the scores."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_wordclasses.formats.doc_relations import get_relations, has_relations
+from spacy_wordclasses.formats.doc_relations import Relation, get_relations, has_relations
+from spacy_wordclasses.tasks.cases import NOTHING, Case, Mark
 from spacy_wordclasses.tasks.description import Task
 from spacy_wordclasses.tasks.scoring import (
     Counts,
@@ -77,6 +78,26 @@ def count_relations(example: Example, **_: Any) -> Counts:
     return count_sets(_keys(example.reference), _keys(example.predicted))
 
 
+def _by_pair(doc: Doc) -> dict[tuple[int, ...], Relation]:
+    return {(*min(r["head"], r["tail"]), *max(r["head"], r["tail"])): r for r in get_relations(doc)}
+
+
+def _marks(relation: Relation | None) -> list[Mark]:
+    if relation is None:
+        return []
+    ends = {f"{relation['label']}: {end}": relation[end] for end in ("head", "tail")}
+    return sorted((start, end, label) for label, (start, end) in ends.items())
+
+
+def relation_cases(example: Example, **_: Any) -> Iterator[Case]:
+    trues, guesses = _by_pair(example.reference), _by_pair(example.predicted)
+    for pair in sorted(trues.keys() | guesses.keys()) if has_relations(example.reference) else ():
+        true, guess = trues.get(pair), guesses.get(pair)
+        label, guessed = (relation["label"] if relation else NOTHING for relation in (true, guess))
+        guessed = "(reversed)" if label == guessed and _marks(true) != _marks(guess) else guessed
+        yield Case(label, guessed, guess["score"] if guess else None, _marks(true), _marks(guess))
+
+
 def score_relations(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
     """SemEval-2010 Task 8's measure: direction counts, and the mean is over the true labels."""
     counts = total(map(count_relations, examples))
@@ -91,6 +112,7 @@ RELATIONS = Task(
     name="relations",
     factory="wordclass_relations",
     title="Relations",
+    meaning="It is the mean F1 of the labels, given the true entities. Direction counts.",
     measure="macro-F1",
     score="rel_macro_f",
     per_label="rel_per_type",
@@ -99,6 +121,7 @@ RELATIONS = Task(
     max_epochs=1,
     patience=0,
     count=count_relations,
+    cases=relation_cases,
     averages_labels=True,
     takes_gold=True,
     given=frozenset({"ENT_TYPE"}),

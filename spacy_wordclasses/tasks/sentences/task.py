@@ -78,6 +78,7 @@ SENTENCES = Task(
     name="sentences",
     factory="wordclass_senter",
     title="Sentence boundaries",
+    meaning="The sentences are joined into running text, in which each boundary must be found.",
     measure="F1",
     score="sents_f",
     per_label="sents_per_type",
