@@ -1,55 +1,62 @@
-"""NER in a small domain with the bundled classes, and what extending them gains.
+"""Entities by `wordclasses train`, as the mean and standard deviation of three seeds.
 
-    python -m benchmarks.domains WORK FOLDER...
+    python -m benchmarks.domains WORK FOLDER... [--source PIPELINE]
 
-The classes are extended from the words of all the folder's files, without their labels, and the
-pipeline is not retrained. An unknown entity has no word that the bundled LDA classes know.
+Each folder has train, dev and test files. Besides the default, it scores:
+
+- cold: with `--no-warm-start`;
+- names: after an entity ruler that has every fourth of the test file's names, if of several words;
+- extended: the classes take in every word of the folder's files, and nothing is trained again;
+- 100: from the first 100 training sentences, with no dev data;
+- 100, adapted: the same `--from` the pipeline SOURCE.
 """
 
 import argparse
 from pathlib import Path
 
-import spacy
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import DocBin
 
 import spacy_wordclasses as wc
 from benchmarks.task_peers import part
-from benchmarks.tasks import CONFIGS
-from benchmarks.timing import print_row, run_module
+from benchmarks.timing import print_row
+from spacy_wordclasses.api.pipelines import annotators_in
 from spacy_wordclasses.formats.labelled import read_labelled
-from spacy_wordclasses.pipeline.readers import make_example
+
+SEEDS = 3
 
 
-def measure(folder: Path, work: Path) -> None:
-    paths = [f"--paths.{name}={part(folder, name)}" for name in ("train", "dev")]
-    run_module("spacy", "train", CONFIGS / "ner.cfg", "--output", work / folder.name, *paths)
-    nlp, bundled = spacy.load(work / folder.name / "model-best"), wc.load("en-lda")
-    docs = {name: read_labelled(part(folder, name), nlp) for name in ("train", "dev", "test")}
-    examples = list(map(make_example, docs["test"]))
-    unknown = {
-        (number, ent.start, ent.end, ent.label_)
-        for number, doc in enumerate(docs["test"])
-        for ent in doc.ents
-        if (bundled.any_case_rows([token.text for token in ent]) < 0).all()
-    }
+def measure(folder: Path, work: Path, source: str | None, seed: int) -> list[float]:
+    def f1(nlp: Language) -> float:
+        return 100 * wc.evaluate(nlp, part(folder, "test"))["ents_f"]
 
-    def scores() -> tuple[float, float]:
-        predicted = enumerate(nlp.pipe(example.predicted.copy() for example in examples))
-        found = {(n, ent.start, ent.end, ent.label_) for n, doc in predicted for ent in doc.ents}
-        return 100 * nlp.evaluate(examples)["ents_f"], 100 * len(found & unknown) / len(unknown)
+    def train(data: Path, **options: object) -> Language:
+        return wc.train(data, work / folder.name, seed=seed, **options)
 
-    before = scores()
-    for _, annotator in nlp.pipeline[:-1]:
-        text = (doc for own in docs.values() for doc in own)
-        annotator.set_classes(wc.extend(annotator.classes, text, min_count=1))
-    after = scores()
-    print_row(folder.name, before[0], after[0], len(unknown), before[1], after[1])
+    files = [part(folder, name) for name in ("train", "dev", "test")]
+    scores = [f1(nlp := train(files[0], dev=files[1]))]
+    ents = (ent for doc in read_labelled(files[2], nlp) for ent in doc.ents)
+    names = [ent for ent in list({ent.text: ent for ent in ents}.values())[::4] if len(ent) > 1]
+    ruler = nlp.add_pipe("entity_ruler", before="wordclass_ner")
+    ruler.add_patterns([{"label": ent.label_, "pattern": ent.text} for ent in names])
+    with_names = f1(nlp)
+    nlp.remove_pipe("entity_ruler")
+    wc.convert(files[0], few := work / "few.spacy")
+    DocBin(docs=list(DocBin().from_disk(few).get_docs(nlp.vocab))[:100]).to_disk(few)
+    for annotator in annotators_in(nlp):
+        annotator.set_classes(wc.extend(annotator.classes, files, min_count=1))
+    scores += [f1(train(files[0], dev=files[1], warm_start=False)), with_names, f1(nlp)]
+    return [*scores, f1(train(few)), f1(train(few, from_=source)) if source else np.nan]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--source")
     args = parser.parse_args()
-    print_row("Data", "F1", "Extended", "Unknown entities", "Their recall", "Extended")
+    print_row("Data", "F1", "Cold", "Names", "Extended", "100", "100, adapted")
     for folder in args.folders:
-        measure(folder, args.work)
+        runs = np.array([measure(folder, args.work, args.source, seed) for seed in range(SEEDS)])
+        print_row(folder.name, *(f"{own.mean():.1f} ± {own.std():.1f}" for own in runs.T))

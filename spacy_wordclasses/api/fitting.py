@@ -191,8 +191,8 @@ class Training:
         return best["other_scores"]
 
 
-def task_training(nlp: Language, task: Task, *, seed: int = 0) -> Training:
-    """The default recipe for the task's component. One that is trained already is adapted."""
+def task_training(nlp: Language, task: Task, *, seed: int = 0, afresh: bool = False) -> Training:
+    """The default recipe for the task's component. A trained one is adapted, unless `afresh`."""
     settings = {
         "max_epochs": task.max_epochs,
         "patience": task.patience,
@@ -202,7 +202,7 @@ def task_training(nlp: Language, task: Task, *, seed: int = 0) -> Training:
         "seed": seed,
     }
     component = component_of(nlp, task)
-    adapts = component.model is not None
+    adapts = component.model is not None and not afresh
     return Training(nlp, [component.name], settings, task.score, task.title, adapts=adapts)
 
 

@@ -3,6 +3,7 @@
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import repeat
 from types import MappingProxyType
@@ -29,6 +30,7 @@ SIDES = ("left", "right")
 # For a word that the model lacks: how many tokens its other letter cases count for at most, where
 # its spelling counts for one.
 _OTHER_CASES = ((str.lower, 20), (str.capitalize, 2))
+_OWN_CASE_COUNT = 20  # an added word that is rarer is better known by its other letter case
 
 
 def normalize(word: str) -> str:
@@ -75,6 +77,7 @@ class WordClasses(ABC):
 
     kind: ClassVar[str]
     title: ClassVar[str]
+    least_trusted: ClassVar[int] = 3  # occurrences of an added word
     paths: Sequence[str] = ()
     context_kinds: Sequence[str] = ("neighbours",)
     context_names: Mapping[str, list[str]] = MappingProxyType({})
@@ -128,10 +131,29 @@ class WordClasses(ABC):
         rows[missed] = [look_up(self._index, words[i]) for i in missed.tolist()]
         return rows
 
+    @property
+    def trusted(self) -> "WordClasses":
+        """The same model, but it finds no word that `extend` added on too little evidence.
+
+        Task models read this. To them such a word's classes are worse than none, or than those of
+        its other letter case.
+        """
+        return self._without_doubtful if 0 < self.spelled < len(self.words) else self
+
+    @cached_property
+    def _without_doubtful(self) -> "WordClasses":
+        view, added = copy(self), self.words[self.spelled :]
+        view._index = {word: row for row, word in enumerate(self.words[: self.spelled])}
+        least = np.where(view.any_case_rows(added) == UNKNOWN, self.least_trusted, _OWN_CASE_COUNT)
+        rows = np.flatnonzero(self.counts[self.spelled :] >= least) + self.spelled
+        view._index |= {self.words[row]: row for row in rows.tolist()}
+        return view
+
     @cached_property
     def _commonest_casings(self) -> dict[str, str]:
         rarest_first = np.argsort(self.counts, kind="stable").tolist()
-        return {word.lower(): word for word in map(self.words.__getitem__, rarest_first)}
+        words, known = map(self.words.__getitem__, rarest_first), self.trusted._index
+        return {word.lower(): word for word in words if word in known}
 
     def usual_spelling(self, lower: str) -> str:
         """A word in its commonest letter case. One that is unknown is likeliest a name."""

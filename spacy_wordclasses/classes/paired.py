@@ -64,6 +64,8 @@ class PairedClasses(LDAClasses):
         groups: For each word, the group that it stands for as a neighbour, or -1.
     """
 
+    least_trusted = 1  # its spelling has a say
+
     def __init__(self, *, groups: np.ndarray, n_groups: int, **fields: Any) -> None:
         super().__init__(**fields)
         self.groups, self.n_groups = groups, n_groups

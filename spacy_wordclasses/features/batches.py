@@ -1,24 +1,28 @@
 """Cutting work into batches whose features stay in the processor's cache."""
 
-from collections.abc import Iterable, Iterator, Sized
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
 from spacy_wordclasses.features.scope import Scope
 
-Item = TypeVar("Item", bound=Sized)
+Item = TypeVar("Item")
 
 BATCH_TOKENS = 4096
 
 
 def token_batches(
-    docs: Iterable[Item], *, size: int = BATCH_TOKENS, most_docs: float = np.inf
+    docs: Iterable[Item],
+    *,
+    size: int = BATCH_TOKENS,
+    most_docs: float = np.inf,
+    length: Callable[[Any], int] = len,
 ) -> Iterator[list[Item]]:
     batch, tokens = [], 0
     for doc in docs:
         batch.append(doc)
-        tokens += len(doc)
+        tokens += length(doc)
         if tokens >= size or len(batch) >= most_docs:
             yield batch
             batch, tokens = [], 0

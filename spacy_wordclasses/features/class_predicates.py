@@ -33,7 +33,7 @@ class Row(WordColumn):
     outside = 0
 
     def read(self, words: Words, models: dict[str, WordClasses]) -> Iterable[int]:
-        return (CASINGS[self.casing](models[self.prefix], words) + 1).tolist()
+        return (CASINGS[self.casing](models[self.prefix].trusted, words) + 1).tolist()
 
     def of(self, scope: Scope) -> np.ndarray:
         return scope.once(self, lambda: scope.words[self].view(np.int64) - 1)

@@ -25,6 +25,7 @@ from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError, check_choice
 from spacy_wordclasses.support.parallel import one_blas_thread
 from spacy_wordclasses.tasks.description import Task
+from spacy_wordclasses.tasks.doubts import BUCKETS, Doubts
 from spacy_wordclasses.tasks.files import Files
 from spacy_wordclasses.tasks.held_classes import HeldClasses, choose_prefixes
 from spacy_wordclasses.tasks.inputs import Earlier, InputMaker, Pair, check_not_the_answer
@@ -272,9 +273,13 @@ class TaskComponent(Pipe, ABC):
                 done = super().pipe(batch)
             yield from done
 
-    def doubts(self, docs: list[Doc]) -> np.ndarray:
-        """For each Doc, how much its labels would teach. This may annotate the Docs."""
+    def doubts(self, docs: list[Doc]) -> Doubts:
+        """This may annotate the Docs."""
         raise NotImplementedError
+
+    def taught(self) -> np.ndarray:
+        """How much its labelled data had of each feature that `doubts` gives, if that is known."""
+        return np.zeros(BUCKETS)
 
     def scored_examples(self, examples: Iterable[Example]) -> list[Example]:
         """The examples as the scorer gets them, once the pipeline has annotated them.

@@ -82,8 +82,3 @@ def accuracy_by_label(counts: Counts) -> dict[str, dict[str, float]] | None:
         for label, (right, _, missed) in _outcomes(counts).items()
         if label
     } or None
-
-
-def doubt(probs: np.ndarray) -> np.ndarray:
-    """How much a label would teach of a guess. Unlikely guesses count, since they may be missed."""
-    return np.sqrt(probs) * np.maximum(1 - probs, 0)

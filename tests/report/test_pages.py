@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 import spacy_wordclasses as wc
 from spacy_wordclasses.report.explorer import write_explorer
+from spacy_wordclasses.report.scores import write_report
 from spacy_wordclasses.tasks.bootstrap import difference
 
 HOSTILE = [
@@ -113,6 +115,38 @@ def test_corpus_words_stay_text(browser, tmp_path, induce):
         assert set(shown(browser, word).replace("\n", " ").split()) >= set(HOSTILE)
     assert browser.title == f"{HOSTILE[-1]} – <b>mine</b>"
     assert not browser.find_elements("css selector", "img, b")
+
+
+def test_mistakes_are_filtered_by_label_and_stay_text(browser, annotated, examples, fit, tmp_path):
+    nlp = annotated()
+    fit(nlp, "wordclass_ner", examples(nlp, "ner"), epochs=3)
+    rows = [
+        "Torand\tB-<b>'x'</b>",
+        "lives\tO",
+        "in\tO",
+        "Selena\tB-CITY",
+        "",
+        "<img/src=x>\tB-RARE",
+    ]
+    (tmp_path / "a.txt").write_text("\n".join(rows))
+    wc.evaluate(nlp, tmp_path / "a.txt", tmp_path / "page.html")
+    browser.get((tmp_path / "page.html").as_uri())
+    shown(browser, "Named entities")
+    assert not browser.find_elements("css selector", "img, mark b")
+    for label, word in (("RARE", "<img/src=x>"), ("<b>'x'</b>", "Torand")):
+        Select(browser.find_element("tag name", "select")).select_by_visible_text(label)
+        (item,) = browser.find_elements("css selector", ".mistakes li:not([hidden])")
+        assert word in item.get_attribute("textContent")
+
+
+def test_task_and_gain_are_read_together_on_a_phone(browser, tmp_path):
+    gain = {"gain": 0.0612, "low": 0.046, "high": 0.076}
+    scores = {"ents_f": 0.5, "speed": 1e5, "without_classes": {"ents_f": 0.44, "difference": gain}}
+    write_report(tmp_path / "page.html", "en", {"ner": scores}, None)
+    browser.get((tmp_path / "page.html").as_uri())
+    assert "classes helped, by 6.1 points" in shown(browser, "The pipelines")
+    cell = browser.find_element("tag name", "td")
+    assert cell.text.startswith("+6.12") and cell.rect["x"] + cell.rect["width"] < 360
 
 
 def test_displacy_shows_names_as_text(annotated):

@@ -1,8 +1,13 @@
+import numpy as np
 import pytest
+import spacy
 from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+import spacy_wordclasses as wc
+from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.tasks.ner.start import bundled_start
 from spacy_wordclasses.tasks.ner.task import score_entities
 
 LEARNERS = pytest.mark.parametrize("learner", ["crf", "perceptron"])
@@ -78,3 +83,30 @@ def test_labels_by_name_and_features_from_later_examples(annotated, learner):
     for _ in range(10):
         nlp.update([example(nlp, "in Rome now", "O B-LOC O"), example(nlp, "in May now", "O O O")])
     assert (found(nlp("in Rome now")), found(nlp("in May now"))) == ([("Rome", "LOC")], [])
+
+
+def test_the_bundled_start_is_for_the_bundled_classes_alone():
+    origins = {name.removeprefix("en-"): wc.load(name).origin for name in wc.BUNDLED}
+    settings = spacy.blank("en").get_factory_meta("wordclass_ner").default_config
+    assert bundled_start(settings, origins)
+    assert not bundled_start(settings, origins | {"lda": "another"})
+    assert not bundled_start(settings | {"width": 32}, origins)
+
+
+def test_the_items_of_a_list_share_a_type(annotated, fit):
+    nlp, names = annotated(), [f"N{letter}" for letter in "abcdefghijklmnop"]
+    tags = ["B-ODD O B-ODD", "B-EVEN O B-EVEN"]
+    data = [example(nlp, f"{names[i]} + {names[i - 2]}", tags[i % 2]) for i in range(16)]
+    typer = fit(nlp, "wordclass_ner", data, epochs=1).typer
+    (gap,), rows = typer.pairs, Rows.packed(np.zeros(2, int), np.zeros(0, "i4"), np.zeros(0, "f4"))
+    probs = np.float32([[1, 1e-9], [0.5, 0.5]])
+    joined, apart = (typer.revised(rows, probs, np.uint64([key])) for key in (gap, 0))
+    assert joined[1, 0] > apart[1, 0] + 0.2
+    np.testing.assert_allclose(joined.sum(axis=1), 1, rtol=1e-5)
+
+
+def test_words_that_were_added_on_little_evidence_are_not_trusted():
+    model = wc.extend(wc.load("en-brown"), ["the zorb is hOuSe", *["a glarb is"] * 3])
+    assert all(word in model for word in ("zorb", "hOuSe", "glarb"))
+    found = model.trusted.any_case_rows(["zorb", "hOuSe", "glarb"]).tolist()
+    assert found == [-1, model.row("house"), model.row("glarb")]

@@ -1,6 +1,7 @@
 """The component `wordclass_morphologizer`."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
@@ -11,9 +12,10 @@ from spacy_wordclasses.features.batches import token_scopes
 from spacy_wordclasses.features.casing import speller
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.formats.multiwords import MULTIWORDS, as_written, written_starts
+from spacy_wordclasses.tasks.doubts import Doubts, hashed_features
 from spacy_wordclasses.tasks.inputs import Batch, Pair, bare, carry_over
 from spacy_wordclasses.tasks.morphology import docs as on_docs
-from spacy_wordclasses.tasks.morphology.beam import HISTORY
+from spacy_wordclasses.tasks.morphology.beam import HISTORY, Analyses
 from spacy_wordclasses.tasks.morphology.lemmas import Candidates
 from spacy_wordclasses.tasks.morphology.models import Analyser, NetworkAnalyser, PerceptronAnalyser
 from spacy_wordclasses.tasks.morphology.tagset import NO_TAG, tags_in
@@ -21,7 +23,7 @@ from spacy_wordclasses.tasks.morphology.task import MORPHOLOGY
 from spacy_wordclasses.tasks.online import OnlineComponent
 from spacy_wordclasses.tasks.settings import Adjustable
 
-_STEP_TOKENS = 256
+_STEP_TOKENS, _LEAST_DOUBT = 256, 0.02
 _LEMMA_EPOCHS, _LEAST_LEMMA_TOKENS = 3, 20_000  # how long the lemma model trains
 
 
@@ -120,9 +122,20 @@ class Morphologizer(OnlineComponent):
             loss += self.model.learn_lemmas(self._candidates(tokens)[0], gold)
         return loss
 
-    def doubts(self, docs: list[Doc]) -> np.ndarray:
-        self._annotate(docs)
-        return np.array([sum(1 - value for value in on_docs.confidences(doc)) for doc in docs])
+    def doubts(self, docs: list[Doc]) -> Doubts:
+        tokens, extractor = self._tokens_of(docs), self.extractors["features"]
+        wrong = 1 - self._analyse(tokens)[0].confidences if len(tokens) else np.zeros(0)
+        focus = np.flatnonzero(wrong >= _LEAST_DOUBT)
+        scopes = token_scopes(self._scope(extractor, tokens, focus))
+        features = partial(hashed_features, extractor, scopes)
+        return Doubts(tokens.doc_numbers[focus], np.ones(len(focus)), wrong[focus], features)
+
+    def _analyse(self, tokens: Tokens) -> tuple[Analyses, list[str]]:
+        """With the lemma of each candidate."""
+        scopes = token_scopes(self._scope(self.extractors["features"], tokens))
+        totals = np.concatenate([self.model.network.totals(self._rows(scope)) for scope in scopes])
+        candidates, spelled = self._candidates(tokens)
+        return self.model.predict(totals, candidates, tokens.sentence_offsets, self.beam), spelled
 
     def _annotate(self, docs: list[Doc]) -> None:
         model, tokens = self.model, self._tokens_of(docs)
@@ -131,10 +144,7 @@ class Morphologizer(OnlineComponent):
             if has_lemmas:
                 tokens.write({"LEMMA": tokens.orths}, overwrite=False)
             return
-        scopes = token_scopes(self._scope(self.extractors["features"], tokens))
-        totals = np.concatenate([model.network.totals(self._rows(scope)) for scope in scopes])
-        candidates, spelled = self._candidates(tokens)
-        found = model.predict(totals, candidates, tokens.sentence_offsets, self.beam)
+        found, spelled = self._analyse(tokens)
         values = model.tags.values(docs[0].vocab, found.tags)
         if has_lemmas:
             values["LEMMA"] = on_docs.lemma_ids(tokens, found, spelled, model.apostrophe)

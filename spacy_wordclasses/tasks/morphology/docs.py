@@ -4,7 +4,6 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
-from spacy.tokens import Doc
 
 from spacy_wordclasses.features.predicates import plain
 from spacy_wordclasses.features.tokens import Tokens
@@ -48,8 +47,3 @@ def set_confidences(tokens: Tokens, found: Analyses) -> None:
     for doc, (first, last) in zip(tokens.docs, pairwise(tokens.doc_offsets.tolist()), strict=True):
         keys = [("._.", "morph_confidence", start, None) for start in starts[first:last]]
         doc.user_data.update(zip(keys, confidences[first:last], strict=True))  # type: ignore[arg-type]
-
-
-def confidences(doc: Doc) -> list[float]:
-    keys = (key for key in doc.user_data if type(key) is tuple)
-    return [doc.user_data[key] for key in keys if key[1:2] == ("morph_confidence",)]

@@ -1,9 +1,11 @@
 """The component `wordclass_ner`."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.sparse import csr_array
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
@@ -12,6 +14,7 @@ from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.storage.archive import Archive
 from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.tasks.doubts import Doubts, hashed_features
 from spacy_wordclasses.tasks.inputs import Batch
 from spacy_wordclasses.tasks.ner.crf import SegmentCRF, most_confident
 from spacy_wordclasses.tasks.ner.docs import add_entities, free_tokens, gold_spans, read_gold
@@ -22,13 +25,12 @@ from spacy_wordclasses.tasks.ner.start import bundled_start
 from spacy_wordclasses.tasks.ner.task import NER
 from spacy_wordclasses.tasks.ner.typer import SpanTyper, gaps_between
 from spacy_wordclasses.tasks.online import OnlineComponent
-from spacy_wordclasses.tasks.scoring import doubt
 from spacy_wordclasses.tasks.settings import Adjustable
 
 _STEP_TOKENS = 128
 _UNSTOPPED_SHARE = 0.3  # of the sentences in each epoch
-_START_SHARE = 0.5  # of the starting model's output weights
-_LEAST_DOUBTED = 0.03  # a span's probability
+_START_SHARE = 0.5  # of the output weights, when a model starts on new labels
+_LEAST_DOUBTED = 0.1  # a span's probability
 _NOTHING = Found(np.zeros((0, 2), np.int64), np.zeros(0, np.int64), np.zeros(0))
 
 
@@ -103,8 +105,9 @@ class EntityRecognizer(OnlineComponent):
             found = {ent.label_ for example in examples for ent in example.reference.ents}
             labels = (*self.labels, *sorted(found.difference(self.labels)))
             self._check_label_count(len(labels), "entity labels")
+            share = 1 if labels == self.labels else _START_SHARE
             for model in self._models:
-                model.start_from(model, labels, 1)
+                model.start_from(model, labels, share)
 
     def _add_labels(self, batches: list[Batch], labels: Any) -> None:
         found = {ent.label_ for batch in batches for doc in batch.gold.docs for ent in doc.ents}
@@ -112,9 +115,11 @@ class EntityRecognizer(OnlineComponent):
         self._check_label_count(len(found), "entity labels")
         for model in self._models:
             model.add_labels(found)
-        for batch in batches if self.typer else ():
-            spans, types = gold_spans(read_gold(batch.gold, self.labels))
-            self.typer.count(types, gaps_between(batch.input, spans))  # type: ignore[union-attr]
+        if self.typer:
+            for tokens, gold in batches:
+                spans, types = gold_spans(read_gold(gold, self.labels))
+                features = self._hashed_features(tokens, spans)
+                self.typer.count(types, gaps_between(tokens, spans), features.sum(axis=0))
 
     def _some_unstopped(self, tokens: Tokens) -> Tokens:
         """With some sentences' final punctuation cut off, since headings and lists have none."""
@@ -136,9 +141,11 @@ class EntityRecognizer(OnlineComponent):
             loss += self.typer.learn(extractor.rows(scope, self.typer.index), types)
         return loss
 
-    def _span_scope(self, tokens: Tokens, spans: np.ndarray) -> Scope:
+    def _span_scope(
+        self, tokens: Tokens, spans: np.ndarray, setting: str = "span_features"
+    ) -> Scope:
         starts, ends = spans.T.copy()
-        return self._scope(self.extractors["span_features"], tokens).at(starts, span=(starts, ends))
+        return self._scope(self.extractors[setting], tokens).at(starts, span=(starts, ends))
 
     def _scores(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """What a model needs to find entities: its network's scores, free tokens and sequences."""
@@ -163,15 +170,24 @@ class EntityRecognizer(OnlineComponent):
         tokens = self._tokens_of(docs)
         add_entities(tokens, self._find(tokens), self.labels)
 
-    def doubts(self, docs: list[Doc]) -> np.ndarray:
-        """Over the spans that may be entities. The Docs are left as they are."""
+    def doubts(self, docs: list[Doc]) -> Doubts:
         tokens = self._tokens_of(docs)
         if len(tokens) and isinstance(self.model, SegmentCRF):
             spans, probs = self.model.likely(*self._scores(tokens), _LEAST_DOUBTED)
-            confidences = probs.max(axis=1)
         else:
             spans, _, confidences = self._find(tokens)
-        return np.bincount(tokens.doc_numbers[spans[:, 0]], doubt(confidences), len(docs))
+            probs = confidences[:, None]
+        features = partial(self._hashed_features, tokens, spans)
+        return Doubts(tokens.doc_numbers[spans[:, 0]], probs.sum(1), 1 - probs.max(1), features)
+
+    def _hashed_features(self, tokens: Tokens, spans: np.ndarray) -> csr_array:
+        """Without a typer, a span has the features of its first token."""
+        setting = "span_features" if self.typer else "features"
+        scopes = [self._span_scope(tokens, spans, setting)] if len(spans) else []
+        return hashed_features(self.extractors[setting], scopes)
+
+    def taught(self) -> np.ndarray:
+        return self.typer.taught if self.typer else super().taught()
 
     def _to_archive(self, archive: Archive) -> None:
         for model in self._models:

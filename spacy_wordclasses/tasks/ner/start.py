@@ -20,6 +20,7 @@ Start = tuple[SegmentCRF, SpanTyper]
 def start_bytes(models: Start, origins: Mapping[str, str]) -> bytes:
     """A starting model from trained ones, which lose their least features."""
     archive = Archive(_KIND, {"origins": origins}, version=2)
+    models[1].taught[:] = 0  # only weights are taken over
     for model in models:
         model.keep_features(_FEATURES)
         model.to_archive(archive)

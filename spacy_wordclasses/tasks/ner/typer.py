@@ -14,6 +14,7 @@ from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.learners.trained import Trained
 from spacy_wordclasses.storage.archive import Archive, require
 from spacy_wordclasses.support.arrays import ranges
+from spacy_wordclasses.tasks.doubts import BUCKETS
 from spacy_wordclasses.tasks.ner.model import LabelledModel, label_parts
 
 _SLOPE, _DROPOUT, _STEP_SPANS = 0.5, 0.5, 16
@@ -40,6 +41,7 @@ class SpanTyper(LabelledModel[Descent]):
         counts: How many entities of each label it was shown.
         pairs, alike: For each key of `gaps_between`, how many pairs of entities it joined, and how
             many of those had one type.
+        taught: The sum of those entities' `hashed_features`.
     """
 
     prefix = "typer."
@@ -47,6 +49,7 @@ class SpanTyper(LabelledModel[Descent]):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.counts, self.pairs, self.alike = Counter[str](), Counter[int](), Counter[int]()
+        self.taught = np.zeros(BUCKETS, np.float32)
 
     @property
     def outputs(self) -> int:
@@ -60,8 +63,9 @@ class SpanTyper(LabelledModel[Descent]):
     def _add_outputs(self, trainer: Descent, known: int) -> None:
         trainer.add_outputs(known, label_parts(self.labels))
 
-    def count(self, types: np.ndarray, gaps: np.ndarray) -> None:
+    def count(self, types: np.ndarray, gaps: np.ndarray, features: np.ndarray) -> None:
         """Note new examples' entities."""
+        self.taught += features
         self.counts.update(map(self.labels.__getitem__, types.tolist()))
         self.pairs.update(gaps[gaps > 0].tolist())
         self.alike.update(gaps[(gaps > 0) & (types[:-1] == types[1:])].tolist())
@@ -96,9 +100,12 @@ class SpanTyper(LabelledModel[Descent]):
         gaps = [(gap, count, self.alike[gap]) for gap, count in self.pairs.items()]
         archive.meta["typer.counts"] = self.counts
         archive.arrays["typer.gaps"] = np.array(gaps, np.uint64).reshape(-1, 3)
+        archive.arrays["typer.taught"] = np.minimum(self.taught, 60_000).astype(np.float16)
 
     def from_archive(self, archive: Archive) -> None:
         super().from_archive(archive)
         require((gaps := archive.arrays["typer.gaps"]).shape[1:] == (3,), "gaps")
+        require((taught := archive.arrays["typer.taught"]).shape == (BUCKETS,), "taught")
+        self.taught = taught.astype(np.float32)
         self.counts = Counter(archive.value("typer.counts", dict))
         self.pairs, self.alike = (Counter(dict(gaps[:, [0, i]].tolist())) for i in (1, 2))

@@ -1,6 +1,7 @@
 """The component `wordclass_relations`."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,10 +24,10 @@ from spacy_wordclasses.storage.archive import Archive
 from spacy_wordclasses.support.errors import WordClassesError, check_range
 from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.batch import BatchComponent, Cases
+from spacy_wordclasses.tasks.doubts import Doubts, hashed_features
 from spacy_wordclasses.tasks.inputs import Batch, Pair, without_sentences
 from spacy_wordclasses.tasks.relations.pairs import EntityPairs, outputs_for
 from spacy_wordclasses.tasks.relations.task import RELATIONS
-from spacy_wordclasses.tasks.scoring import doubt
 from spacy_wordclasses.tasks.settings import Adjustable
 
 # F1 is highest when a relation need not be likelier than none. An SVM's scores are not
@@ -128,11 +129,11 @@ class RelationClassifier(BatchComponent):
         scopes = pairs.scopes(self._scope(self.extractors["features"], tokens))
         return pairs, softmax(np.concatenate([self._scores("features", s) for s in scopes]))
 
-    def doubts(self, docs: list[Doc]) -> np.ndarray:
-        """Over the pairs, for as many as a Doc has entities: they grow with the square of those."""
-        pairs, probs = self._probs(docs)
-        sums = np.bincount(pairs.docs, doubt(probs[:, 1:].max(axis=1)), len(docs))
-        return sums / np.sqrt(np.maximum(np.bincount(pairs.docs, minlength=len(docs)), 1))
+    def doubts(self, docs: list[Doc]) -> Doubts:
+        (pairs, probs), extractor = self._probs(docs), self.extractors["features"]
+        scopes = pairs.scopes(self._scope(extractor, self._tokens_of(docs)))
+        features = partial(hashed_features, extractor, scopes)
+        return Doubts(pairs.docs, 1 - probs[:, 0], 1 - probs[:, 1:].max(axis=1), features)
 
     def predict(self, docs: list[Doc]) -> list[list[Relation]]:
         """The relations between the entities of each Doc. Any that it has are not read."""
