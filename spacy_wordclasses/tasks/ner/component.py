@@ -53,8 +53,11 @@ class EntityRecognizer(OnlineComponent):
         self.typer: SpanTyper | None = None
 
     def _given_templates(self) -> dict[str, Sequence[str]]:
-        given = super()._given_templates()
-        return given if self.cfg["learner"] == "crf" else given | {"span_features": []}
+        """The default `span_features` go with the default `features`."""
+        given, none = super()._given_templates(), {"span_features": ()}
+        if self.cfg["learner"] != "crf":
+            return {**given, **none}
+        return {**none, **given} if "features" in given else given
 
     def _slots(self, setting: str) -> tuple[str, ...]:
         return self.task.slots if setting == "span_features" else ()
