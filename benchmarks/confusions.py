@@ -2,18 +2,20 @@
 
     python -m benchmarks.confusions PIPELINE HELD_OUT_TEXT
 
-In each line, sentence or record that has targets, one of them is swapped for a rival.
+Each target of the text is swapped for each of its rivals in turn. The focus plays no part in a
+ranking, so the clean text's rankings say which swaps are caught: those where the right word beats
+the rival by the margin.
 """
 
 import argparse
-import random
 from pathlib import Path
 
+import numpy as np
 import spacy
-from spacy.tokens import Doc
 
 from benchmarks.timing import print_row
 from spacy_wordclasses.formats.unlabelled_docs import read_docs
+from spacy_wordclasses.tasks.inputs import bare
 
 
 def main() -> None:
@@ -21,23 +23,23 @@ def main() -> None:
     parser.add_argument("pipeline", type=Path)
     parser.add_argument("text", type=Path)
     args = parser.parse_args()
-    nlp, rng = spacy.load(args.pipeline), random.Random(0)
-    texts = [[token.text for token in doc] for doc in read_docs([args.text], nlp)]
-    swaps, targets = [], 0
-    for words, doc in zip(texts, nlp.pipe(Doc(nlp.vocab, words) for words in texts), strict=True):
-        if own := [token for token in doc if token._.predicted_words]:
-            token, targets = rng.choice(own), targets + len(own)
-            rivals = [word for word, _ in token._.predicted_words if word != token.lower_]
-            swaps.append(([*words[: token.i], rng.choice(rivals), *words[token.i + 1 :]], token.i))
-    print(f"{sum(map(len, texts)):,} tokens, {targets:,} targets, {len(swaps):,} swaps")
-    print_row("Margin", "Recall, %", "False alarms", "Per 100 targets")
-    for margin in (0.5, 0.9, 0.99):
-        nlp.get_pipe("word_predictor").margin = margin
-        clean = nlp.pipe(Doc(nlp.vocab, words) for words in texts)
-        alarms = sum(len(doc.spans["confusions"]) for doc in clean)
-        swapped = nlp.pipe(((Doc(nlp.vocab, words), i) for words, i in swaps), as_tuples=True)
-        caught = sum(any(span.start == i for span in doc.spans["confusions"]) for doc, i in swapped)
-        print_row(margin, 100 * caught / len(swaps), alarms, 100 * alarms / targets)
+    nlp = spacy.load(args.pipeline)
+    checker, docs = nlp.get_pipe("word_predictor"), list(map(bare, read_docs([args.text], nlp)))
+    found = [(own, dict(ranking)) for _, own, ranking in checker.predict(docs) if len(ranking) > 1]
+    tokens = sum(map(len, docs))
+    print(f"{tokens:,} tokens, {len(found):,} targets")
+    for margin in dict.fromkeys((checker.margin, 0.5, 0.9, 0.99)):
+        caught, alarms = {}, {}
+        for own, scores in found:
+            name, best = "/".join(sorted(scores)), max(scores.values())
+            swaps = [scores[own] - scores[word] > margin for word in scores if word != own]
+            caught.setdefault(name, []).append(np.mean(swaps))
+            alarms[name] = alarms.get(name, 0) + (best - scores[own] > margin)
+        print_row(f"Margin {margin}", "Targets", "Swaps caught, %", "False alarms")
+        mean = 100 * np.mean([np.mean(own) for own in caught.values()])
+        print_row(f"Mean of {len(caught)} sets", len(found), mean, sum(alarms.values()))
+        for name in (name for name in sorted(caught) if "'" in name and margin == checker.margin):
+            print_row(name, len(caught[name]), 100 * np.mean(caught[name]), alarms[name])
 
 
 if __name__ == "__main__":

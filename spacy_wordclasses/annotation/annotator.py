@@ -168,6 +168,13 @@ def marked_classes(doc: Doc, prefix: str) -> WordClasses | None:
     return rankings.model if rankings else None
 
 
+def copy_marks(source: Doc, target: Doc) -> None:
+    """Say that the classes which annotated one Doc have annotated another."""
+    for key in {id_key(annotator.prefix) for annotator in list(_ANNOTATORS)}:
+        if key in source.user_data:
+            target.user_data[key] = source.user_data[key]  # type: ignore[index]
+
+
 def loaded_classes(origin: str) -> WordClasses | None:
     """Classes with that origin, from any pipeline."""
     return next((r.model for r in list(_BY_ID.values()) if r.model.origin == origin), None)

@@ -12,15 +12,12 @@ from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.counting.counter import Counter
 from spacy_wordclasses.counting.stream import TopicalWords, chosen_min_count
 from spacy_wordclasses.formats.files import find_files, text_files
-from spacy_wordclasses.formats.table import plain_format
-from spacy_wordclasses.formats.unlabelled import Block, file_blocks, item_blocks
+from spacy_wordclasses.formats.unlabelled import corpus_blocks, item_blocks
 from spacy_wordclasses.induction.counts import CountTable
 from spacy_wordclasses.storage.archive import is_archive, saved_kind
-from spacy_wordclasses.storage.inputs import Shard
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError, check_range
 from spacy_wordclasses.support.parallel import prefetched
-from spacy_wordclasses.support.progress import progress_bar
 
 _ALWAYS_COUNTED = ("neighbours", "windows")
 _SAMPLED_ITEMS = 20
@@ -28,14 +25,6 @@ _MOST_UNSPLIT = 0.02  # the share of tokens that may be a known word and its pun
 
 # A count table; one or more paths; or an iterable of texts, token lists or Docs.
 Corpus = CountTable | str | os.PathLike[str] | Iterable[Any]
-
-
-def _with_progress(files: list[Path]) -> Iterator[Block]:
-    for file in files:  # so that a refusal comes before the work
-        plain_format(file)
-    with progress_bar("Counting", sum(file.stat().st_size for file in files), "B") as bar:
-        for file in files:
-            yield from file_blocks(Shard(file), bar.update)
 
 
 def _names_file(item: Any) -> bool:
@@ -159,7 +148,7 @@ def _count_text(
 
         table = count_on_cluster(files, counter, scheduler)
     else:
-        table = counter.blocks(prefetched(_with_progress(files)))
+        table = counter.blocks(prefetched(corpus_blocks(files, "Counting")))
     if templates:
         add_template_contexts(table, items, extractor, counter.lang, counter.memory)
     return table

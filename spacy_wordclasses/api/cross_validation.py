@@ -16,7 +16,7 @@ from spacy_wordclasses.tasks.description import Task
 
 _SHARES = (0.25, 0.5, 1)
 _BAR_WIDTH = 40
-_WORTH_POINTS = 1
+_WORTH_POINTS, _TELLING_RECORDS = 1, 20
 
 
 def _teachable(task: Task, docs: Sequence[Doc]) -> bool:
@@ -69,7 +69,7 @@ def curve_lines(result: dict[str, Any]) -> list[str]:
     for point in curve:
         score, bar = f"{100 * point['mean']:5.1f}%", "#" * round(_BAR_WIDTH * point["mean"])
         lines.append(f"  {point['records']:>7,} {score} ± {100 * point['spread']:4.1f} {bar}")
-    if len(curve) > 1:
+    if len(curve) > 1 and curve[-1]["records"] >= _TELLING_RECORDS:
         gain = 100 * (curve[-1]["mean"] - curve[-2]["mean"])
         advice = "should pay" if gain >= _WORTH_POINTS else "of the same kind may add little"
         lines.append(f"  The last doubling gave {gain:+.1f} points, so more labels {advice}.")

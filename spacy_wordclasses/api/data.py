@@ -184,7 +184,7 @@ def _entity_labels(docs: Iterable[Doc]) -> set[str]:
 def by_task(named: dict[str, TaskData], unnamed: Sequence[TaskData] = ()) -> dict[str, TaskData]:
     """What each task can learn from, given data for `named` tasks and for whatever it teaches.
 
-    Relations' entities are also learnt, unless other data has entities with other labels.
+    Relations' entities are also learnt, unless other data has entities with none of their labels.
     """
     found = {name: TaskData() for name in TASKS}
     for name, data in named.items():
@@ -196,7 +196,7 @@ def by_task(named: dict[str, TaskData], unnamed: Sequence[TaskData] = ()) -> dic
         elif _entity_labels(data.train):
             found["ner"].add(data.teaching("ner"))
     labels, others = (_entity_labels(found[name].train) for name in ("relations", "ner"))
-    if labels and (not others or labels <= others):
+    if labels and (not others or not labels.isdisjoint(others)):
         found["ner"].add(found["relations"].teaching("ner"))
     elif labels:
         log.warning(

@@ -55,6 +55,8 @@ def _test_docs(nlp: Language, paths: Sequence[Path], **reading: Any) -> dict[str
 
 def _check_labels(component: Any, docs: list[Doc]) -> None:
     found = {ent.label_ for doc in docs for ent in doc.ents}
+    if component.task.name == "relations":
+        found = {relation["label"] for doc in docs for relation in get_relations(doc)}
     if unknown := sorted(found.difference(component.labels)):
         log.warning(f"The pipeline was not taught these labels of the data: {', '.join(unknown)}.")
 
@@ -66,7 +68,7 @@ def evaluate_pipeline(
     results = {}
     for name, docs in _test_docs(nlp, paths, **reading).items():
         component, scores, examples = judge_fully(nlp, TASKS[name], docs)
-        if name == "ner":
+        if name in ("ner", "relations"):
             _check_labels(component, docs)
         results[name] = scores | {"review": review(component, examples), "size": len(docs)}
     return results
@@ -87,7 +89,7 @@ def result_lines(results: dict[str, dict[str, Any]], most_labels: int = 10) -> l
     lines = []
     for name, own in results.items():
         lines += score_lines(name, own, f"{own['size']:,} record{'s' * (own['size'] > 1)}")
-        labels = own["review"]["labels"]
+        labels = [] if own.get("word_per_set") else own["review"]["labels"]
         for row in labels[:most_labels] if len(labels) > 1 else ():
             lines.append(f"  {100 * row['f']:5.1f}%  {row['label']} ({row['count']:,})")
         if len(labels) > most_labels:

@@ -199,11 +199,11 @@ def _word_prediction(runs: Experiments) -> Iterator[dict[str, Any]]:
             predictor.use_sets(test)
             found = [
                 (
-                    token.doc,
+                    span.doc,
                     ranking[0][0] == own,
                     frozenset(dict(ranking)) if test == "phonetic" else None,
                 )
-                for token, own, ranking in predictor.predict(docs)
+                for span, own, ranking in predictor.predict(docs)
                 if len(ranking) > 1 or test == "phonetic"
             ]
             subsets = {test: found}

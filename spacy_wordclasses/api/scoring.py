@@ -17,6 +17,8 @@ from spacy_wordclasses.tasks.description import Task
 from spacy_wordclasses.tasks.inputs import bare
 from spacy_wordclasses.tasks.scoring import as_table
 
+_SHOWN_SETS = 60
+
 
 class Judged(NamedTuple):
     """A component's scores on the true tokens, and its `scored_examples`."""
@@ -96,4 +98,10 @@ def score_lines(name: str, scores: dict[str, Any], where: str) -> list[str]:
         lines.append(f"  From raw text: {_percent(raw[task.score])}.")
     if missed := scores.get("rel_out_of_reach"):
         lines.append(f"  Relations that are out of reach, and count as missed: {missed:,}.")
+    sets = list((scores.get("word_per_set") or {}).items())
+    for members, own in sets[:_SHOWN_SETS]:
+        both = f"{100 * own['acc']:5.1f}%, majority {100 * own['baseline']:5.1f}%"
+        lines.append(f"  {both}  {members} ({own['count']:,})")
+    if len(sets) > _SHOWN_SETS:
+        lines.append(f"  Those are the {_SHOWN_SETS} weakest of {len(sets):,} sets.")
     return lines

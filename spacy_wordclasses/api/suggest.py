@@ -20,6 +20,7 @@ from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.catalogue import TASKS
 
 _TASKS = ("relations", "ner", "morphology")
+_LONG_RECORD = 1000  # tokens
 
 
 def _task_of(nlp: Language, task: str | None) -> str:
@@ -70,11 +71,9 @@ def suggest(
     is_conllu = output.suffix.lower() == ".conllu"
     task = _task_of(nlp, task or ("morphology" if is_conllu or format == "conllu" else None))
     format = format or ("conllu" if is_conllu else "jsonl")
-    check_choice(
-        f"format for {task}",
-        format,
-        ("jsonl", "conllu") if task == "morphology" else ENTITY_FORMATS,
-    )
+    formats = ("jsonl", "conllu") if task == "morphology" else tuple(ENTITY_FORMATS)
+    if format not in formats:
+        raise WordClassesError(f"For {task}, `format` may be {', '.join(formats)}; not {format}.")
     assigned = {name for part in nlp.pipe_names for name in nlp.get_pipe_meta(part).assigns}
     if task == "relations" and "doc.ents" not in assigned:
         raise WordClassesError("The pipeline finds no entities, so it can suggest no relations.")
@@ -86,9 +85,12 @@ def suggest(
     chosen = choose(nlp, task, records, n)
     if not chosen:
         raise WordClassesError(f"{', '.join(map(str, files)) or 'The corpus'} holds no text.")
-    relations = component_of(nlp, TASKS["relations"]) if task == "ner" else None
-    docs = nlp.pipe((doc for _, doc in chosen), disable=[relations.name] if relations else [])
+    if (longest := max(len(doc) for _, doc in chosen)) > _LONG_RECORD:
+        log.warning(f"A record has {longest:,} tokens. Shorter lines are quicker to label.")
+    later = _TASKS[: _TASKS.index(task)]  # their guesses would be read back as labels
+    unwanted = [part.name for name in later if (part := component_of(nlp, TASKS[name]))]
+    docs = nlp.pipe((doc for _, doc in chosen), disable=unwanted)
     write_text(
         output, _pieces(zip((r for r, _ in chosen), docs, strict=True), task, format, output)
     )
-    log.info(f"Wrote {output}: {len(chosen):,} records for {task}, the most useful first.")
+    log.info(f"Wrote {output}: records for {task}, the most useful first ({len(chosen):,} in all).")

@@ -8,6 +8,7 @@ from typing import Any
 from spacy.language import Language
 
 from spacy_wordclasses.api import parser as parsing
+from spacy_wordclasses.api.checker import train_checker
 from spacy_wordclasses.api.count import Corpus, count
 from spacy_wordclasses.api.data import TaskData, gather
 from spacy_wordclasses.api.extend import extend
@@ -21,7 +22,7 @@ from spacy_wordclasses.api.packaging import (
     save_pipeline,
 )
 from spacy_wordclasses.api.pipelines import annotators_in, load_pipeline
-from spacy_wordclasses.api.train_components import train_components
+from spacy_wordclasses.api.train_components import check_adaptable, train_components
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.counting.tokenizing import blank
@@ -30,6 +31,8 @@ from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError, check_range
 from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.catalogue import TASKS
+from spacy_wordclasses.tasks.component import TaskComponent
+from spacy_wordclasses.tasks.prediction.confusion_sets import Sets
 
 PREFIXES = ("lda", "brown", "topical")
 _FOLDS = 5
@@ -77,6 +80,8 @@ def _first_pipeline(source: PathLike | None, lang: str | None) -> Language:
     nlp = load_pipeline(source) if source else blank(lang or "en")
     if source and lang not in (None, nlp.lang):
         raise WordClassesError(f"{source} is for the language {nlp.lang}, and `lang` is {lang}.")
+    if ours := [name for name in nlp.disabled if isinstance(nlp.get_pipe(name), TaskComponent)]:
+        raise WordClassesError(f"{source} has {ours[0]} disabled. Enable or remove it, and save.")
     return nlp
 
 
@@ -90,13 +95,37 @@ def _set_classes(nlp: Language, text: Corpus | None, data: dict[str, TaskData], 
             annotator.set_classes(extend(annotator.classes, text, lang=nlp.lang))
 
 
+def _prepare(
+    nlp: Language,
+    paths: list[Path],
+    text: Corpus | None,
+    dev: PathLike | None,
+    parser: bool,
+    seed: int,
+    reading: dict[str, Any],
+) -> dict[str, TaskData]:
+    """Read and check each task's data, and give the pipeline its classes."""
+    tasks, texts = gather(paths, Path(dev) if dev else None, nlp, **reading)
+    treebank = tasks.get("morphology", TaskData()).train
+    if parser and not any(doc.has_annotation("DEP") for doc in treebank):
+        raise WordClassesError("`parser` needs data with heads and relations, such as CoNLL-U.")
+    if parser and parsing.NAME in nlp.component_names:
+        raise WordClassesError("`from` has a parser, which is kept as it is. Leave out `parser`.")
+    if nlp.lang == "en":
+        _check_looks_english(nlp, tasks)
+    check_adaptable(nlp, tasks)
+    _set_classes(nlp, text if text is not None else texts or None, tasks, seed)
+    return tasks
+
+
 def train(
-    data: PathLike | Iterable[PathLike],
+    data: PathLike | Iterable[PathLike] | None,
     output: PathLike,
     *,
     lang: str | None = None,
     text: Corpus | None = None,
     dev: PathLike | None = None,
+    sets: Sets | PathLike | None = None,
     from_: PathLike | None = None,
     warm_start: bool = True,
     parser: bool = False,
@@ -114,6 +143,8 @@ def train(
         text: A corpus to induce word classes from. Without it, English has the bundled ones.
         dev: Labelled data for choosing when to stop. Without it, some of `data` is held out, and
             the components are then trained again on all.
+        sets: Confusion sets, or their file. With `text` and no `data`, this trains a checker, and
+            `dev` is text to score it on.
         from_: A saved or installed pipeline to adapt to the data.
         warm_start: Whether entities start from the bundled English model, where it fits.
         parser: Whether to add spaCy's dependency parser.
@@ -133,20 +164,22 @@ def train(
         check_can_package(output, Path(wheel))
     if report:
         check_can_report(output, Path(report))
-    paths = list(map(Path, [data] if isinstance(data, str | OsPathLike) else data))
+    paths = list(map(Path, [data] if isinstance(data, str | OsPathLike) else data or ()))
+    if sets is not None and (paths or from_ or folds or parser or text is None):
+        raise WordClassesError("`sets` trains a checker from `text`, and takes no labelled data.")
+    if sets is None and not paths:
+        raise WordClassesError(
+            "Give labelled data to train on, or `text` and `sets` for a checker."
+        )
     nlp = _first_pipeline(from_, lang)
-    tasks, texts = gather(paths, Path(dev) if dev else None, nlp, **reading)
-    treebank = tasks.get("morphology", TaskData()).train
-    if parser and not any(doc.has_annotation("DEP") for doc in treebank):
-        raise WordClassesError("`parser` needs data with heads and relations, such as CoNLL-U.")
-    if parser and parsing.NAME in nlp.component_names:
-        raise WordClassesError(f"{from_} has a parser, which is kept as it is. Leave out `parser`.")
-    if nlp.lang == "en":
-        _check_looks_english(nlp, tasks)
-    _set_classes(nlp, text if text is not None else texts or None, tasks, seed)
-    lines, validated = train_components(
-        nlp, tasks, parser=parser, warm_start=warm_start, folds=folds, seed=seed
-    )
+    validated: dict[str, Any] = {}
+    if sets is not None and text is not None:
+        lines = train_checker(nlp, text, sets, dev, seed)
+    else:
+        tasks = _prepare(nlp, paths, text, dev, parser, seed, reading)
+        lines, validated = train_components(
+            nlp, tasks, parser=parser, warm_start=warm_start, folds=folds, seed=seed
+        )
     nlp.meta["learning_curves"] = {name: own["curve"] for name, own in validated.items()}
     save_pipeline(nlp, output)
     if report:

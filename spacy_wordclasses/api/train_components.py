@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from spacy_wordclasses.api import parser as parsing
 from spacy_wordclasses.api.cross_validation import cross_validate, curve_lines
@@ -12,6 +12,7 @@ from spacy_wordclasses.api.data import TaskData
 from spacy_wordclasses.api.fitting import Training, split_off_dev, task_training
 from spacy_wordclasses.api.pipelines import annotators_in, component_of
 from spacy_wordclasses.api.scoring import judge, judge_fully, score_lines
+from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.catalogue import TASKS
 
@@ -34,6 +35,27 @@ def _train_parser(
     return {key: scores.get(key) for key in ("dep_uas", "dep_las")}
 
 
+def check_adaptable(nlp: Language, data: dict[str, TaskData]) -> None:
+    for task in map(TASKS.__getitem__, data):
+        parts: list[Any] = [part for _, part in nlp.pipeline if getattr(part, "task", None) is task]
+        if len(parts) > 1:
+            names = " and ".join(part.name for part in parts)
+            raise WordClassesError(f"`from` has {names} for one task. Keep one of them, and save.")
+        if parts and not getattr(parts[0].learners[parts[0].cfg["learner"]], "resumes", True):
+            raise WordClassesError(
+                f"{parts[0].name} is a {parts[0].cfg['learner']} model, which cannot learn more."
+                " Remove it from the pipeline, and a new one is trained."
+            )
+
+
+def _respell_labels(component: Any, docs: list[Doc]) -> None:
+    """Entity labels that differ only in letter case from the pipeline's own are those."""
+    known = {label.lower(): label for label in component.labels}
+    for doc in docs:
+        ents = [Span(doc, e.start, e.end, known.get(e.label_.lower(), e.label_)) for e in doc.ents]
+        doc.set_ents(ents, default="unmodified")
+
+
 def _place(nlp: Language, name: str) -> str | None:
     """The component that a task's new one must come before."""
     later = list(TASKS.values())[list(TASKS).index(name) + 1 :]
@@ -53,6 +75,10 @@ def _choose_threshold(nlp: Language, dev: list[Doc]) -> dict[str, Any]:
     return found[ner.threshold]
 
 
+def _is_ruled(nlp: Language) -> bool:
+    return any(nlp.get_pipe_meta(name).factory.endswith("_ruler") for name in nlp.pipe_names)
+
+
 def _train_task(
     nlp: Language, name: str, data: TaskData, config: dict[str, Any], seed: int
 ) -> tuple[Training, dict[str, Any]]:
@@ -60,10 +86,14 @@ def _train_task(
     task = TASKS[name]
     if not component_of(nlp, task):
         nlp.add_pipe(task.factory, config=data.config | config, before=_place(nlp, name))
+    elif name == "ner":
+        _respell_labels(component_of(nlp, task), data.train + data.dev + data.test)
     training = task_training(nlp, task, seed=seed)
     scores = training.run(data.train, data.dev)
     if name == "ner" and sum(len(doc.ents) for doc in data.dev) >= _TELLING_ENTITIES:
         scores = _choose_threshold(nlp, data.dev)
+    elif data.dev and _is_ruled(nlp):
+        scores = judge(nlp, task, data.dev).scores
     return training, judge_fully(nlp, task, data.test).scores if data.test else scores
 
 
@@ -95,6 +125,8 @@ def train_components(
             lines += score_lines(name, scores, f"{size:,} {part} record{'s' * (size > 1)}")
         else:
             lines.append(f"{task.title}: there is too little data to hold any out for a score.")
+        if name == "ner" and _is_ruled(nlp) and part == "held-out":
+            lines.append("  That is the recognizer's alone, without the pipeline's rules.")
         if folds and name not in ("sentences", "prediction"):
             validated[name] = cross_validate(nlp, task, training, own.train, folds, seed)
             lines += curve_lines(validated[name])

@@ -14,14 +14,17 @@ from spacy_wordclasses.support.project_files import NAMES, project_folder
 
 
 def train(
-    data: Annotated[list[Path], Argument(help="Labelled files, or folders of them.")],
     output: Annotated[Path, Option("--output", "-o", help="The pipeline's folder.")],
+    data: Annotated[list[Path] | None, Argument(help="Labelled files, or folders of them.")] = None,
     lang: Annotated[str | None, Option(help="The spaCy language. Default: en.")] = None,
     text: Annotated[
         list[Path] | None, Option(help="Plain text to induce word classes from. May be repeated.")
     ] = None,
     dev: Annotated[
         Path | None, Option(help="Labelled data to stop by. Default: hold some out.")
+    ] = None,
+    sets: Annotated[
+        Path | None, Option(help="Confusion sets: train a checker for them on --text.")
     ] = None,
     from_: Annotated[str | None, Option("--from", help="A pipeline to adapt to the data.")] = None,
     warm_start: Annotated[
@@ -45,6 +48,7 @@ def train(
         lang=lang,
         text=text or None,
         dev=dev,
+        sets=sets,
         from_=from_,
         warm_start=warm_start,
         folds=folds,

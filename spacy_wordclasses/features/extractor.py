@@ -12,7 +12,7 @@ from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.features.class_predicates import Ranked, Row
 from spacy_wordclasses.features.nodes import At, Node
 from spacy_wordclasses.features.parser import parse
-from spacy_wordclasses.features.positions import GRAPH_STEPS
+from spacy_wordclasses.features.positions import GRAPH_STEPS, Step
 from spacy_wordclasses.features.predicates import (
     ANNOTATIONS,
     Annotation,
@@ -86,6 +86,9 @@ class Extractor:
     Args:
         slots: The span names that the templates may use.
         hide_focus: Keep the focus word from every feature.
+
+    Attributes:
+        silent: Of the templates that were put here, those that have not yet given a feature.
     """
 
     def __init__(
@@ -95,6 +98,7 @@ class Extractor:
         self.templates = [Template(text, parse(text, slots)) for text in dict.fromkeys(templates)]
         self._salts = [template.salt for template in self.templates]
         self._memory: _Memory | None = None
+        self.silent: list[str] = []
         for text, root in self.templates:
             ranked = [node for node in root.walk() if isinstance(node, Ranked)]
             if hide_focus and any(node.view != "word" for node in ranked):
@@ -133,6 +137,21 @@ class Extractor:
         """Each attribute that a Doc must have, with a template that reads it."""
         return {need: t.text for t in reversed(self.templates) for need in sorted(t.needs)}
 
+    @cached_property
+    def reach(self) -> float:
+        """The farthest from the focus that a template can look; inf if that is the sentence."""
+
+        def distance(step: Step) -> float:
+            is_counted = step.name in ("offset", "window", "first", "last")
+            return max((abs(int(n)) for n in step.arguments), default=0) if is_counted else np.inf
+
+        def farthest(node: Node) -> float:
+            inner = (farthest(part) for part in vars(node).values() if isinstance(part, Node))
+            own = sum(map(distance, node.steps)) if isinstance(node, At) else 0
+            return np.inf if isinstance(node, Registered) else own + max(inner, default=0)
+
+        return max((farthest(template.root) for template in self.templates), default=0)
+
     def suits(self, tokens: Tokens) -> np.ndarray:
         """For each token, whether its Doc has all that the templates need."""
         return np.all([np.ones(len(tokens), bool), *map(tokens.annotated, self.needs)], axis=0)
@@ -160,7 +179,11 @@ class Extractor:
         return list(dict.fromkeys(node for node in nodes if isinstance(node, WordColumn)))
 
     def fire(self, scope: Scope) -> list[Fired]:
-        return [template.root.fire(scope, scope.sites) for template in self.templates]
+        blocks = [template.root.fire(scope, scope.sites) for template in self.templates]
+        if self.silent:
+            by_text = dict(zip(self.texts, blocks, strict=True))
+            self.silent = [text for text in self.silent if not by_text[text].keys.any()]
+        return blocks
 
     def keys(self, scope: Scope) -> Iterator[np.ndarray]:
         """For each template, the keys that a feature index would hold."""

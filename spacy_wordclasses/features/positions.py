@@ -1,6 +1,6 @@
 """The steps between square brackets, which lead from a token to other tokens."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,15 @@ from spacy_wordclasses.features.tokens import OUTSIDE
 from spacy_wordclasses.features.values import key_of
 from spacy_wordclasses.support.arrays import offsets_of, pick_rows, ranges
 
-# Universal Dependencies and ClearNLP, without subtypes, except that a passive's subject is the
-# verb's object.
-_SUBJECTS = ("nsubj", "csubj", "obl:agent")
-_OBJECTS = ("obj", "dobj", "nsubjpass", "csubjpass", "nsubj:pass", "csubj:pass")
-_VERB_CHAIN = ("xcomp", "conj")
+# Names for groups of edge labels: those of Universal Dependencies, ClearNLP and TIGER. A passive's
+# subject is the verb's object.
+DEP_LABELS: Mapping[str, Sequence[str]] = {
+    "subject": ("nsubj", "csubj", "obl:agent", "sb"),
+    "object": ("obj", "dobj", "nsubjpass", "csubjpass", "nsubj:pass", "csubj:pass", "oa"),
+    "chain": ("xcomp", "conj", "oc", "cj"),
+    "oblique": ("obl", "obl:arg", "obl:mod"),
+    "preposition_object": ("pobj", "nk"),
+}
 
 
 class Reached(NamedTuple):
@@ -37,17 +41,27 @@ class Reached(NamedTuple):
         return reached if self.offsets is None else reached.where(tokens != OUTSIDE)
 
 
+def _shifted(scope: Scope, sites: Sites, distance: int) -> np.ndarray:
+    """A focus of several tokens counts as one."""
+    to = sites.tokens + distance
+    if scope.tails is None:
+        return to
+    focus, tails = scope.focus[sites.examples], scope.tails[sites.examples]
+    to -= tails * (sites.tokens > focus)
+    return to + tails * (to > focus)
+
+
 def _offset(scope: Scope, reached: Reached, distance: int) -> Reached:
-    at, tokens = reached.sites.tokens, scope.tokens
-    to = at + distance
+    at, tokens, to = reached.sites.tokens, scope.tokens, _shifted(scope, reached.sites, distance)
     inside = (to >= tokens.sentence_starts[at]) & (to < tokens.sentence_ends[at])
     return reached.moved(np.where(inside, to, OUTSIDE))
 
 
 def _window(scope: Scope, reached: Reached, first: int, last: int) -> Reached:
     at, tokens = reached.sites.tokens, scope.tokens
-    starts = np.maximum(at + first, tokens.sentence_starts[at])
-    return reached.then(*ranges(starts, np.minimum(at + last + 1, tokens.sentence_ends[at])))
+    starts = np.maximum(_shifted(scope, reached.sites, first), tokens.sentence_starts[at])
+    ends = np.minimum(_shifted(scope, reached.sites, last) + 1, tokens.sentence_ends[at])
+    return reached.then(*ranges(starts, ends))
 
 
 def _sentence(scope: Scope, reached: Reached) -> Reached:
@@ -71,7 +85,9 @@ def _end(reached: Reached, last: bool, examples: np.ndarray) -> Reached:
 def _labelled(scope: Scope, tokens: np.ndarray, labels: tuple[str, ...]) -> np.ndarray:
     def mark() -> np.ndarray:
         deps = np.append(scope.tokens.column("DEP"), np.uint64(0))
-        return np.isin(deps, np.array([key_of(label) for label in labels], np.uint64))
+        groups = {**DEP_LABELS, **scope.dep_labels}
+        named = [*labels, *(label for name in labels for label in groups.get(name, ()))]
+        return np.isin(deps, np.array(list(map(key_of, named)), np.uint64))
 
     return scope.once(labels, mark)[tokens]
 
@@ -96,7 +112,7 @@ def _subject(scope: Scope, reached: Reached) -> Reached:
     def find() -> np.ndarray:
         heads, everyone = scope.tokens.heads, np.arange(len(scope.tokens) + 1)
         subjects = np.full(len(heads), OUTSIDE)
-        own = np.flatnonzero(_labelled(scope, everyone, _SUBJECTS))[::-1]
+        own = np.flatnonzero(_labelled(scope, everyone, ("subject",)))[::-1]
         subjects[heads[own]] = own
         subjects[OUTSIDE] = OUTSIDE
         auxiliaries = np.flatnonzero(_labelled(scope, everyone, ("aux",)))
@@ -104,7 +120,7 @@ def _subject(scope: Scope, reached: Reached) -> Reached:
         bare = auxiliaries[subjects[heads[auxiliaries]] == OUTSIDE]
         subjects[heads[bare]] = subjects[bare]
         subjects[OUTSIDE] = OUTSIDE
-        chained = _labelled(scope, everyone, _VERB_CHAIN)
+        chained = _labelled(scope, everyone, ("chain",))
         for _ in range(3):
             subjects = np.where(chained & (subjects == OUTSIDE), subjects[heads], subjects)
         return subjects
@@ -114,7 +130,7 @@ def _subject(scope: Scope, reached: Reached) -> Reached:
 
 
 def _object(scope: Scope, reached: Reached) -> Reached:
-    return _child(scope, reached, *_OBJECTS)
+    return _child(scope, reached, "object")
 
 
 GRAPH_STEPS: dict[str, Callable[..., Reached]] = {
@@ -144,4 +160,7 @@ def follow(scope: Scope, sites: Sites, steps: tuple[Step, ...]) -> Reached:
             reached = _end(reached, step.name == "last", sites.examples)
         else:
             reached = _MOVES[step.name](scope, reached, *step.arguments)
+        if scope.tails is not None and reached.offsets is not None:
+            beyond = reached.sites.tokens - scope.focus[reached.sites.examples]
+            reached = reached.where((beyond < 1) | (beyond > scope.tails[reached.sites.examples]))
     return reached

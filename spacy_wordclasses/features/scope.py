@@ -1,6 +1,6 @@
 """What templates are evaluated against."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -34,6 +34,8 @@ class Scope:
         models: The classes of each prefix.
         words: The value of each word predicate for each token, and last for OUTSIDE.
         lasting: Whatever is derived from `models` alone, kept between batches.
+        dep_labels: Groups of edge labels that take the place of the usual ones.
+        tails: For a focus of several tokens, how many follow its first. Steps pass over them.
         names: If not None, it is filled with the readable form of each key.
     """
 
@@ -44,6 +46,8 @@ class Scope:
     models: dict[str, WordClasses] = field(default_factory=dict)
     words: dict[Any, np.ndarray] = field(default_factory=dict)
     lasting: dict[Hashable, Any] = field(default_factory=dict)
+    dep_labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    tails: np.ndarray | None = None
     names: dict[int, str] | None = None
     _batch: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -54,6 +58,11 @@ class Scope:
     def at(self, focus: np.ndarray, **slots: tuple[np.ndarray, np.ndarray]) -> "Scope":
         """Other examples over the same tokens."""
         return replace(self, focus=focus, slots=slots)
+
+    def over(self, starts: np.ndarray, ends: np.ndarray) -> "Scope":
+        """Examples whose focus may be several tokens."""
+        tails = ends - starts - 1
+        return replace(self, focus=starts, tails=tails if tails.any() else None)
 
     def named(self, names: dict[int, str]) -> "Scope":
         return replace(self, names=names, _batch={})

@@ -9,7 +9,7 @@ import numpy as np
 from spacy.attrs import IDS
 from spacy.pipeline import Sentencizer
 from spacy.strings import get_string_id
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, Span, Token
 
 from spacy_wordclasses.features import layout
 from spacy_wordclasses.support.arrays import KeyIndex, Ragged, offsets_of, owners_of
@@ -206,6 +206,11 @@ class Tokens:
 
     def token(self, position: int) -> Token:
         return self.docs[self.doc_numbers[position]][self.doc_indices[position]]
+
+    def spans(self, starts: np.ndarray, ends: np.ndarray) -> list[Span]:
+        columns = (self.doc_numbers[starts], self.doc_indices[starts], self.doc_indices[ends - 1])
+        rows = np.column_stack(columns).tolist()
+        return [Span(self.docs[number], first, last + 1) for number, first, last in rows]
 
     def position(self, doc_numbers: np.ndarray, indices: np.ndarray) -> np.ndarray:
         """The position of each `Token.i`, or of the next token that is not whitespace."""

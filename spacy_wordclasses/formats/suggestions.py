@@ -15,20 +15,23 @@ from spacy_wordclasses.formats.writers import analyses
 
 Fields = dict[str, Any]
 
-# Earlier annotation, which would be read in place of the new.
-_ANNOTATION = {"text", "entities", "relations", "spans", "answer", "wordclasses", "data"}
-_ANNOTATION |= {"annotations", "annotation_id", "predictions", "_input_hash", "_task_hash"}
+# These would be read in place of the new annotation. Lists go, and other values are renamed.
+_ANNOTATION = {"entities", "relations", "spans", "label", "labels", "answer", "annotation_id"}
+_ANNOTATION |= {"annotations", "predictions"}
+_OWN = {"text", "data", "wordclasses", "_input_hash", "_task_hash"}
 
 
 def other_fields(record: Record) -> Fields:
     fields = record.original if isinstance(record.original, dict) else {}
     if isinstance(data := fields.get("data"), dict):  # Label Studio's
         fields = fields | data
-    return {
-        name: value
-        for name, value in fields.items()
-        if name.lower() not in _ANNOTATION and not (isinstance(value, list) and role_of(name))
-    }
+    kept = {}
+    for name, value in fields.items():
+        is_labels = name.lower() in _ANNOTATION or role_of(name) in ("tag", "ner")
+        if name.lower() in _OWN or (isinstance(value, list) and (is_labels or role_of(name))):
+            continue
+        kept[f"given_{name}" if name.lower() in _ANNOTATION else name] = value
+    return kept
 
 
 def _links(doc: Doc) -> list[tuple[int, int, str]]:

@@ -10,6 +10,7 @@ from spacy_wordclasses.formats.records import Record, Source
 from spacy_wordclasses.formats.table import is_plain_text, plain_format, read_text_lines
 from spacy_wordclasses.storage.inputs import BLOCK_BYTES, Shard, is_compressed, read_blocks
 from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import progress_bar
 
 TOKEN_END = "\0"  # parts tokens that may hold spaces
 
@@ -72,3 +73,12 @@ def file_blocks(shard: Shard, advance: Callable[[int], object]) -> Iterator[Bloc
         return (Block(data, False, str(shard), line) for line, data in read_blocks(shard, advance))
     records = plain_records(Source(shard, advance=advance))
     return item_blocks(((r.line, r.words or r.text) for r in records), str(shard))
+
+
+def corpus_blocks(files: list[Path], task: str) -> Iterator[Block]:
+    """Those of all the files, with a progress bar."""
+    for file in files:  # so that a refusal comes before the work
+        plain_format(file)
+    with progress_bar(task, sum(file.stat().st_size for file in files), "B") as bar:
+        for file in files:
+            yield from file_blocks(Shard(file), bar.update)

@@ -16,6 +16,8 @@ from spacy_wordclasses.learners.trigram import Backoff
 
 Scorer = Trained | snow.Links | Backoff
 
+_MOST_COMPETING, _GROUP_LABELS = 400, 128
+
 
 class Recipe(NamedTuple):
     """How to fit a network by softmax regression. The `members` are trained apart, and averaged."""
@@ -73,6 +75,25 @@ def fit_svm(problem: Problem) -> Trained:
     return Trained(Network.linear(weights, bias), History())
 
 
+def _steps(
+    labels: np.ndarray, n_labels: int, batch: int, rng: np.random.Generator
+) -> list[tuple[np.ndarray, np.ndarray | None]]:
+    """An epoch's batches of examples, each with the labels that compete in it if not all do.
+
+    Very many labels are dealt into groups, anew in each epoch. Neighbours such as 0 and 1 stay
+    together. A softmax within a random group has the same best weights as one over all.
+    """
+    order = rng.permutation(len(labels))
+    if n_labels <= _MOST_COMPETING:
+        return [(part, None) for part in np.array_split(order, -(-len(order) // batch))]
+    n_groups, steps = -(-n_labels // _GROUP_LABELS), []
+    groups = (rng.permutation(n_labels // 2 + 1) % n_groups)[np.arange(n_labels) // 2]
+    for group in np.unique(groups[labels]).tolist():
+        own, columns = order[groups[labels[order]] == group], np.flatnonzero(groups == group)
+        steps += [(part, columns) for part in np.array_split(own, -(-len(own) // batch))]
+    return [steps[number] for number in rng.permutation(len(steps))]
+
+
 def fit_network(
     problem: Problem, recipe: Recipe, rng: np.random.Generator, start: Trained | None = None
 ) -> Trained:
@@ -82,10 +103,13 @@ def fit_network(
     for _ in range(recipe.members):
         trainer = Descent(features, parts, rng=rng, start=start, **shape)
         for _ in range(max(recipe.epochs, recipe.least_steps // steps) if steps else 0):
-            for part in np.array_split(rng.permutation(rows.size), steps):
+            for part, columns in _steps(labels, problem.n_labels, recipe.batch, rng):
                 gold = labels[part]
                 allowed = None if all_compete else rivals[gold]
-                trainer.learn(rows.pick(part), log_loss(gold, allowed))
+                if columns is not None:
+                    gold = np.searchsorted(columns, gold)
+                    allowed = None if allowed is None else allowed[:, columns]
+                trainer.learn(rows.pick(part), log_loss(gold, allowed), columns)
         members.append(trainer.trained())
     return Trained.mean(members)
 

@@ -71,7 +71,7 @@ class Descent:
         self._output = np.zeros((width + 1, sum(parts.shape)), np.float32)
         self._output[:-1] = self._rng.normal(0, _SPREAD, self._output[:-1].shape)
         self._output_squares = np.full_like(self._output, FIRST_SQUARES)
-        self._whole = self._summed()
+        self._whole = self._summed(slice(self._outputs))
         self._mean, self._steps = self._whole.copy(), 0
 
     def _resume(self, start: Trained) -> None:
@@ -101,24 +101,31 @@ class Descent:
         self._output = np.pad(self._whole, [(0, 0), (0, len(parts))])
         self._output_squares = np.hstack([squares, squares @ self._parts.T + FIRST_SQUARES])
 
-    def _summed(self) -> np.ndarray:
-        return self._output[:, : self._outputs] + self._output[:, self._outputs :] @ self._parts
+    def _summed(self, columns: slice | np.ndarray) -> np.ndarray:
+        return self._output[:, columns] + self._output[:, self._outputs :] @ self._parts[:, columns]
 
-    def learn(self, rows: Rows, loss: Loss) -> float:
+    def learn(self, rows: Rows, loss: Loss, columns: np.ndarray | None = None) -> float:
+        """With `columns`, only those outputs are scored, and only they take time."""
         rows = drop_features(rows, float(self._dropout), int(self._rng.integers(2**62)))
         totals = self._input.scores(rows)
         gate = np.where(totals >= 0, np.float32(1), self._slopes)
-        hidden = totals * gate
-        value, gradient = loss(hidden @ self._whole[:-1] + self._whole[-1])
-        self._input.correct(rows, gradient @ self._whole[:-1].T * gate)
+        hidden, whole = totals * gate, self._whole if columns is None else self._summed(columns)
+        value, gradient = loss(hidden @ whole[:-1] + whole[-1])
+        self._input.correct(rows, gradient @ whole[:-1].T * gate)
         change = np.vstack([hidden.T @ gradient, gradient.sum(axis=0)])
-        change = np.hstack([change, change @ self._parts.T])
-        self._output_squares += change * change
-        self._output -= np.float32(_OUTPUT_RATE) * change / np.sqrt(self._output_squares)
-        self._whole = self._summed()
-        self._steps += 1
-        self._mean += (self._whole - self._mean) * np.float32(min(_RECENCY / self._steps, 1))
+        self._correct_output(change, slice(self._outputs) if columns is None else columns)
         return value
+
+    def _correct_output(self, change: np.ndarray, columns: slice | np.ndarray) -> None:
+        of_parts = (slice(self._outputs, None), change @ self._parts[:, columns].T)
+        for where, own in ((columns, change), of_parts):
+            self._output_squares[:, where] += own * own
+            step = np.float32(_OUTPUT_RATE) * own / np.sqrt(self._output_squares[:, where])
+            self._output[:, where] -= step
+        self._whole[:, columns] = whole = self._summed(columns)
+        self._steps += 1
+        recency = min(_RECENCY / self._steps * (self._outputs / whole.shape[1]), 1)
+        self._mean[:, columns] += (whole - self._mean[:, columns]) * np.float32(recency)
 
     def trained(self) -> Trained:
         """Its output layer is a mean over the latest steps."""

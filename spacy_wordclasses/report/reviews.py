@@ -33,6 +33,15 @@ def _labels(task: str, labels: list[Results]) -> Part:
     return Part("Labels, weakest first", note, ["Label", "Count", *columns], rows)
 
 
+def _sets(sets: dict[str, Results]) -> Part:
+    rows = [
+        [members, f"{own['count']:,}", percent(own["acc"], 1), percent(own["baseline"], 1)]
+        for members, own in sets.items()
+    ]
+    note = "Majority is the accuracy of always choosing the set's commonest member in this data."
+    return Part("Sets, weakest first", note, ["Set", "Count", "Accuracy", "Majority"], rows)
+
+
 def _matrix(confusions: list[tuple[str, str, int]]) -> Part:
     """Rows are the labels with the most errors. Columns are those, and what they were taken for."""
     cells, errors, totals = Counter[tuple[str, str]](), Counter[str](), Counter[str]()
@@ -101,6 +110,7 @@ def write_reviews(path: PathLike, title: str, subtitle: str, results: dict[str, 
         note = task.meaning + (f" From raw text: {percent(raw[task.score], 1)}%." if raw else "")
         parts = [Part(f"Score: {percent(own[task.score], 1)}% ({task.measure})", note)]
         parts += [_curve(name, own["curve"])] if "curve" in own else []
+        parts += [_sets(own["word_per_set"])] if own.get("word_per_set") else []
         is_folded = sum(bool(other["review"]["mistakes"]) for other in results.values()) > 1
         parts += (replace(part, folded=is_folded) for part in review_parts(name, own["review"]))
         sections[task.title] = parts

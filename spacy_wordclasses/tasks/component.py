@@ -17,6 +17,7 @@ from spacy_wordclasses.annotation.annotator import Annotator, annotators_of
 from spacy_wordclasses.features import casing
 from spacy_wordclasses.features.batches import token_batches
 from spacy_wordclasses.features.extractor import Extractor
+from spacy_wordclasses.features.positions import DEP_LABELS
 from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.storage.archive import Archive, opened, require
@@ -24,6 +25,7 @@ from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError, check_choice
 from spacy_wordclasses.support.parallel import one_blas_thread
+from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.description import Task
 from spacy_wordclasses.tasks.doubts import BUCKETS, Doubts
 from spacy_wordclasses.tasks.files import Files
@@ -66,6 +68,8 @@ class TaskComponent(Pipe, ABC):
         for key, value in cfg.items():
             if isinstance(setting := getattr(type(self), key, None), Adjustable):
                 setting.check(value)
+        for group in cfg.get("dep_labels") or ():
+            check_choice("name in dep_labels", group, DEP_LABELS)
         self.name, self.scorer, self.cfg = name, scorer, cfg
         self._extractors(self._given_templates())  # a faulty template fails now
         self._nlp: Callable[[], Language | None] = weakref.ref(nlp)
@@ -173,7 +177,18 @@ class TaskComponent(Pipe, ABC):
     def _scope(
         self, extractor: Extractor, tokens: Tokens, focus: np.ndarray | None = None
     ) -> Scope:
-        return extractor.scope(tokens, self._classes.models(tokens.docs[0]), focus)
+        scope = extractor.scope(tokens, self._classes.models(tokens.docs[0]), focus)
+        scope.dep_labels = self.cfg.get("dep_labels") or {}
+        return scope
+
+    def _name_silent_templates(self) -> None:
+        """Once, when a newly trained model is first used or saved."""
+        for extractor in self.extractors.values() if self._has_learnt else ():
+            silent, extractor.silent = extractor.silent, []
+            if 0 < len(silent) < len(extractor.templates):
+                can_help = "dep_labels" in self.cfg and "DEP" in extractor.needs
+                advice = " If your parse has other labels, set dep_labels." * can_help
+                log.warning(f"{self.name}'s templates {silent} never fired in training.{advice}")
 
     def reads(self) -> set[str]:
         """The attributes that its templates may take from earlier components."""
@@ -215,6 +230,8 @@ class TaskComponent(Pipe, ABC):
                     check_not_the_answer(
                         self.name, template.text, attribute, self._earlier(), examples
                     )
+            for extractor in self.extractors.values():
+                extractor.silent = extractor.texts
             self._initialize(examples, labels)
         except BaseException:
             self._reset()
@@ -259,12 +276,14 @@ class TaskComponent(Pipe, ABC):
 
     def __call__(self, doc: Doc) -> Doc:
         self._check_initialized()
+        self._name_silent_templates()
         self._annotate([doc])
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         """If a batch fails, its Docs are tried one by one, so the error handler gets only those."""
         self._check_initialized()
+        self._name_silent_templates()
         for batch in token_batches(stream, size=_PIPE_TOKENS, most_docs=batch_size):
             done: Iterable[Doc] = batch
             try:
@@ -327,6 +346,7 @@ class TaskComponent(Pipe, ABC):
         self._from_files(Files.from_bytes(data), (), classes=classes)
 
     def _to_files(self, exclude: Collection[str]) -> Files:
+        self._name_silent_templates()
         archive, classes = Archive(self.task.name, {"templates": {}}, version=2), {}
         if "cfg" not in exclude:
             archive.meta["cfg"] = self.cfg

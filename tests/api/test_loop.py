@@ -8,6 +8,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 import spacy_wordclasses as wc
+from spacy_wordclasses.api.data import gather
 from spacy_wordclasses.formats.doc_relations import get_relations
 from spacy_wordclasses.formats.labelled import read_labelled
 from spacy_wordclasses.tasks.ner.task import entity_cases
@@ -151,3 +152,18 @@ def test_the_starting_model_fits_the_bundled_classes_and_helps(real_data, tmp_pa
         nlp = wc.train(data, tmp_path / "out", warm_start=warm_start)
         scores.append(wc.evaluate(nlp, folder / "dev.txt")["ents_f"])
     assert scores[1] > scores[0] + 0.02
+
+
+def test_a_small_batch_of_entities_adds_to_those_of_the_relations(assets, tmp_path):
+    first = sentences(assets / "relations/train.jsonl", tmp_path / "a.jsonl", slice(40))
+    (tmp_path / "b.txt").write_text("Ada\tB-PERSON\nleft\tO\n")
+    data = gather([first, tmp_path / "b.txt"], None, spacy.blank("en"))[0]
+    assert len(data["ner"].train) == 41
+
+
+def test_adapting_takes_labels_in_any_case_and_refuses_two_recognizers(pipeline, root, tmp_path):
+    (data := tmp_path / "a.txt").write_text("in\tO\nRome\tB-city\n")
+    ner = wc.train(data, tmp_path / "out", from_=pipeline).get_pipe("wordclass_ner")
+    assert "CITY" in ner.labels and "city" not in ner.labels
+    with pytest.raises(wc.WordClassesError, match="ner_crf and ner_perceptron for one task"):
+        wc.train(data, tmp_path / "out", from_=root / "tests/saved/v1/pipeline")

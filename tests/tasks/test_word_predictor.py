@@ -1,11 +1,19 @@
 import pytest
 import spacy
+from hypothesis import given
+from hypothesis import strategies as st
 from spacy.tokens import Doc
 
 import spacy_wordclasses as wc
+from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.learners import classifiers
 from spacy_wordclasses.pipeline.readers import Corpus, make_example
+from spacy_wordclasses.tasks.prediction import component, sampling
 from spacy_wordclasses.tasks.prediction.confusion_sets import make_sets, read_sets
+from spacy_wordclasses.tasks.prediction.targets import Targets
 
+VOCAB = spacy.blank("en").vocab
+COUNTING = ["count(lower[sentence])", "count(lower[0..3])", "lower[3/-2]", "lower[1]", "is_joined"]
 VERBS = {"target": "lemma", "pos": "VERB", "min_count": 20}
 PRYING = [
     *"text shape suffix(2)[-1..1] lemma[sentence] tag pos morph is_title lower[child/head]".split(),
@@ -127,3 +135,135 @@ def test_ways_of_making_sets(tmp_path):
         b'\xef\xbb\xbf# mine\r\ntheir,there,\r\n,,\r\n"to";too\ttwo\r\n'
     )
     assert read_sets(tmp_path / "sets") == [["their", "there"], ["to", "too", "two"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "word,confused with\nthan, then  # not the same\na lot, allot\nits, it's\n",
+        'Word 1;Word 2\r\n"than";"then"\r\n;\r\na  lot;allot;\r\nits;it\'s',
+        'Common ones:\nthan then\n"a lot" allot # rare\n[More]\nits/it\'s\n',
+    ],
+)
+def test_a_sets_file_is_read_as_meant(tmp_path, text):
+    (tmp_path / "sets.csv").write_bytes(text.encode())
+    assert read_sets(tmp_path / "sets.csv") == [
+        ["than", "then"],
+        ["a lot", "allot"],
+        ["its", "it's"],
+    ]
+
+
+@given(st.lists(st.sampled_from(["a", "lot", "of", "it", "'s", "its", "allot"]), max_size=12))
+def test_targets_are_the_first_and_longest_matches(words):
+    targets = Targets(["a", "a lot", "a lot of", "lot of", "it's", "its"], "lower", None)
+    tokens, expected, start = Tokens([Doc(VOCAB, words)]), [], 0
+    while start < len(words):
+        texts = {
+            end: " ".join(words[start:end]).replace(" 's", "'s")
+            for end in range(start + 1, len(words) + 1)
+        }
+        end = max((end for end, text in texts.items() if text in targets.words), default=0)
+        expected += [(start, end, targets.number(texts[end]))] if end else []
+        start = end or start + 1
+    assert list(zip(*targets.find(targets.text_of(tokens)), strict=True)) == expected
+
+
+@pytest.fixture(scope="module")
+def phrases(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("phrases")
+    lines = ["I think it’s very cold.", "The dog ate its food.", "We like it a lot now."]
+    lines += ["They will allot the seats.", "So it's very late."]
+    (folder / "text.txt").write_text("\n".join(60 * lines + ["The dessert was good."]))
+    (folder / "sets.txt").write_text("its, it's\na lot, allot\ndesert, dessert\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def checker(phrases):
+    return wc.train(None, phrases / "out", text=phrases / "text.txt", sets=phrases / "sets.txt")
+
+
+def test_a_flag_covers_the_whole_target_in_the_writers_case(checker):
+    assert "good" not in checker.vocab.strings  # it keeps none of its text
+    texts = {
+        "The dog ate it’s food.": ("it’s", "its"),
+        "I think ITS very cold.": ("ITS", "IT'S"),
+        "They will A lot the seats.": ("A lot", "Allot"),
+        "We like it allot now.": ("allot", "a lot"),
+    }
+    for text, expected in texts.items():
+        doc = checker(text)
+        assert [(s.text, s.label_) for s in doc.spans["confusions"]] == [expected]
+    assert not (doc := checker("So it's very late. The dog ate its food.")).spans["confusions"]
+
+
+@pytest.mark.parametrize("features", [None, PRYING[:3] + PRYING[9:10] + PRYING[-4:-3] + COUNTING])
+def test_no_feature_sees_how_many_tokens_the_focus_has(annotated, phrases, fit, features):
+    nlp = annotated()
+    data = list(Corpus(str(phrases / "text.txt"), labelled=False)(nlp))
+    config = {"sets": str(phrases / "sets.txt"), "features": features}
+    predictor, found = fit(nlp, "word_predictor", data, epochs=1, **config), []
+    for focus in ("its", "it's", "IT’S", "a lot", "allot", "a  lot"):
+        doc = nlp(f"We like {focus} now and it's very late")
+        found.append(predictor.rank(doc[2], predictor.labels))
+        own = dict(doc[2]._.predicted_words)
+        assert own == pytest.approx(dict(predictor.rank(doc[2], own)), abs=1e-5)
+    found.append(predictor.rank(nlp("We like x y z now and it's very late")[2:5], predictor.labels))
+    assert found == [found[0]] * 7
+
+
+def test_rare_members_are_named_and_each_set_has_its_baseline(phrases, command, tmp_path):
+    text, sets = phrases / "text.txt", phrases / "sets.txt"
+    said = command("train", "--text", text, "--sets", sets, "--dev", text, "-o", tmp_path / "out")
+    assert "desert (0), dessert (1)" in said and "majority  66.7%  it's/its (180)" in said
+    assert wc.evaluate(tmp_path / "out", text)["word_per_set"] == {
+        "it's/its": {"acc": 1, "baseline": pytest.approx(2 / 3), "count": 180},
+        "a lot/allot": {"acc": 1, "baseline": 0.5, "count": 120},
+    }
+    (tmp_path / "sets.txt").write_text("desert, dessert")
+    with pytest.raises(wc.WordClassesError, match="no set with two members"):
+        wc.train(None, tmp_path / "out", text=text, sets=tmp_path / "sets.txt")
+
+
+def test_a_bounded_sample_is_even_and_keeps_the_priors(monkeypatch, tmp_path):
+    monkeypatch.setattr(component, "_SAMPLE_A_TARGET", 200)
+    monkeypatch.setattr(sampling, "_ROUND_BLOCKS", 0)
+    lines = 3000 * ["over there now"] + 1000 * ["over their now"] + 3000 * ["not there yet"]
+    files = [tmp_path / f"{i}.txt" for i in range(7)]
+    for i, file in enumerate(files):
+        file.write_text("\n".join([f"only{i} here", *lines[1000 * i :][:1000]]))
+    nlp = wc.train(None, tmp_path / "out", text=files, sets=[["there", "their"]])
+    store = nlp.get_pipe("word_predictor").model["features"].store
+    assert len(store.get(store.one_epoch()[0]).labels) == 400
+    ranking = spacy.load(tmp_path / "out")("over there now")[1]._.predicted_words
+    assert ranking[0] == ("there", pytest.approx(0.75, abs=0.07))
+
+
+def test_very_many_targets_train_in_groups(annotated, examples, fit, monkeypatch):
+    monkeypatch.setattr(classifiers, "_MOST_COMPETING", 8)
+    monkeypatch.setattr(classifiers, "_GROUP_LABELS", 8)
+    nlp = annotated()
+    predictor = fit(nlp, "word_predictor", examples(nlp, "prediction"), epochs=1, **VERBS)
+    assert len(predictor.labels) > 16
+    assert predictor.score(examples(nlp, "prediction", "dev"))["word_acc"] > 0.9
+
+
+def test_edge_labels_are_a_setting_and_silent_templates_are_named(fit, caplog):
+    nlp = spacy.blank("en")
+    docs = [
+        Doc(nlp.vocab, [subject, verb], heads=[1, 1], deps=["SUBJ", "ROOT"])
+        for subject, verb in 9 * [("dogs", "bark"), ("cats", "purr")]
+    ]
+    config = {
+        "sets": [["bark", "purr"]],
+        "features": ["dep", "lower[subject]"],
+        "parsed_features": [],
+    }
+    for labels, accuracy in ((None, 0.5), ({"subject": ["SUBJ"]}, 1)):
+        caplog.clear()
+        data = list(map(make_example, docs))
+        predictor = fit(nlp, "word_predictor", data, epochs=1, dep_labels=labels, **config)
+        assert predictor.from_bytes(predictor.to_bytes()).score(data)["word_acc"] == accuracy
+        assert ("['lower[subject]'] never fired" in caplog.text) == (labels is None)
+        nlp.remove_pipe("word_predictor")

@@ -1,35 +1,48 @@
 """The component `word_predictor`."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from spacy.tokens import Doc, Token
+from spacy.language import Language
+from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
+from spacy.vocab import Vocab
 
-from spacy_wordclasses.features.batches import token_batches, token_scopes
+from spacy_wordclasses.counting.tokenizing import blank
+from spacy_wordclasses.features.batches import BATCH_TOKENS, token_batches
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.formats.files import text_files
+from spacy_wordclasses.formats.unlabelled import corpus_blocks
 from spacy_wordclasses.learners import classifiers
 from spacy_wordclasses.learners.classifiers import NO_OUTPUTS, Outputs, Recipe
+from spacy_wordclasses.learners.example_store import Examples
 from spacy_wordclasses.learners.network import softmax
 from spacy_wordclasses.storage.archive import Archive, require
-from spacy_wordclasses.support.errors import WordClassesError, check_choice
+from spacy_wordclasses.support.errors import WordClassesError, check_choice, check_range
+from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.support.tables import dense_rows
 from spacy_wordclasses.tasks.batch import BatchComponent, Cases
 from spacy_wordclasses.tasks.inputs import Batch, Pair
 from spacy_wordclasses.tasks.prediction import rankings
 from spacy_wordclasses.tasks.prediction.confusion_sets import Sets, resolve
-from spacy_wordclasses.tasks.prediction.rankings import Ranking
-from spacy_wordclasses.tasks.prediction.targets import Targets
+from spacy_wordclasses.tasks.prediction.excerpts import excerpt
+from spacy_wordclasses.tasks.prediction.rankings import Ranked, Ranking
+from spacy_wordclasses.tasks.prediction.sampling import Sample
+from spacy_wordclasses.tasks.prediction.targets import Found, Targets
 from spacy_wordclasses.tasks.prediction.task import PREDICTION
 from spacy_wordclasses.tasks.settings import Adjustable
 
 _RECIPE = Recipe(members=3, width=64, slope=0.75, dropout=0.3, epochs=4, batch=256)
 _FIXED_TEMPLATES = {"majority": [], "trigram": ["lower[-1]", "lower[-2] & lower[-1]"]}
 _MIN_COUNTS = {"network": 2}  # of a feature
+_TOY_TOKENS, _TOKENS_AN_EXAMPLE, _FEWEST = 1000, 10_000, (3, 5)
+_SAMPLE_A_TARGET, _SAMPLE_IN_ALL = 20_000, 1_200_000
+_PRIOR_WEIGHT = 1.0  # of how much commoner a target is in the text than in the sample
+_LONGEST_PHRASE = 8  # tokens
 _LEAST_SHARE = 0.05  # of a target in a class, for the class's weights to be worth having
 
 
@@ -56,6 +69,7 @@ class WordPredictor(BatchComponent):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         check_choice("target", self.cfg["target"], ("lower", "lemma"))
+        check_range("members", self.cfg["members"], 1, 32)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -78,6 +92,8 @@ class WordPredictor(BatchComponent):
         sets = resolve(os.fspath(sets) if isinstance(sets, os.PathLike) else sets)
         if self.model:
             self._rivals = self._targets.rivals(sets)
+            if unknown := [w for w in self._targets.of_sets(sets).words if w not in self.labels]:
+                log.warning(f"{self.name} leaves out {', '.join(unknown)}: it never learnt them.")
         self.change_settings({"sets": sets if isinstance(sets, str) else list(map(list, sets))})
 
     def _given_templates(self) -> dict[str, Sequence[str]]:
@@ -86,28 +102,49 @@ class WordPredictor(BatchComponent):
         return super()._given_templates()
 
     def _recipe(self) -> Recipe:
-        return _RECIPE
+        return _RECIPE._replace(members=self.cfg["members"])
 
     def _batches(self, docs: Iterable[Doc]) -> Iterator[Tokens]:
         return map(self._tokens_of, token_batches(docs, size=self.batch_tokens))
+
+    def _find(self, tokens: Tokens) -> Found:
+        return self._targets.find(self._targets.text_of(tokens))
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: Any = None,
+        text: Any = None,
+    ) -> None:
+        """`text` is a corpus of any size, as one or more paths. It learns from a sample of that."""
+        self._text = [text] if isinstance(text, str | os.PathLike) else text
+        super().initialize(get_examples, nlp=nlp, labels=labels)
 
     def _initialize(self, examples: list[Example], labels: Any) -> None:
         cfg, docs = self.cfg, [example.reference for example in examples]
         self._targets = Targets(labels or (), cfg["target"], cfg["pos"])
         for needed, attribute in ((cfg["target"] == "lemma", "LEMMA"), (cfg["pos"], "POS")):
-            if needed and not any(doc.has_annotation(attribute) for doc in docs):
+            if needed and (self._text or not any(doc.has_annotation(attribute) for doc in docs)):
                 raise WordClassesError(
                     f"{self.name}'s training data has no {attribute}. For raw text, set target ="
                     ' "lower" and pos = null.'
                 )
-        if not labels:
+        self._choose_parsed_features([] if self._text else docs)
+        sample = self._read_text(docs[0].lang_) if self._text else None
+        if not (labels or sample):
             self._choose_targets(docs)
+        if any(" " in word or "'" in word[1:] for word in self._targets.words):
+            self.extractors.pop("parsed_features", None)  # a parse shows how many tokens there are
         self._rivals = self._targets.rivals(self.sets)
         self._train_rivals = self._targets.rivals(cfg["train_sets"] or self.sets)
-        self._choose_parsed_features(docs)
+        self._priors = np.zeros(len(self._targets.words), np.float32)
         pairs, min_count = [Pair(doc, doc) for doc in docs], _MIN_COUNTS.get(cfg["learner"], 1)
         self.model = self._new_models(pairs, min_count=min_count)
         self._add_labels([])
+        if sample:
+            self._learn_sample(sample, blank(docs[0].lang_).vocab)
 
     def _choose_targets(self, docs: list[Doc]) -> None:
         nlp, sets, min_count = self._pipeline, resolve(self.sets), self.cfg["min_count"]
@@ -118,11 +155,51 @@ class WordPredictor(BatchComponent):
                 " its targets. List its sets, or run `spacy init labels` with max_epochs = 1 and"
                 f" give the result as `labels` in [initialize.components.{self.name}]."
             )
-        self._targets = self._targets.chosen_from(
-            self._batches(docs), sets, min_count, is_sample=is_streamed
-        )
+        wanted = self._targets if isinstance(sets, str) else self._targets.of_sets(sets)
+        counts = wanted.counts_in(self._batches(docs))
+        if isinstance(sets, str) or is_streamed:
+            self._targets = wanted.frequent(counts, 0 if is_streamed else max(min_count, 1))
+        else:
+            self._keep_learnable(wanted, counts, sum(map(len, docs)))
         what = f"targets (words seen min_count = {min_count} times)"
         self._check_label_count(len(self._targets.words), what)
+
+    def _keep_learnable(self, members: Targets, counts: Mapping[str, int], tokens: int) -> None:
+        """Of listed sets. A little text is held to fewer examples."""
+        least = 1 if tokens < _TOY_TOKENS else int(np.clip(tokens // _TOKENS_AN_EXAMPLE, *_FEWEST))
+        self._targets = members.frequent(counts, least)
+        rare = [f"{w} ({counts.get(w, 0)})" for w in members.words if counts.get(w, 0) < least]
+        cause = f"its text has under {least} example{'s' * (least > 1)} of {', '.join(rare)}"
+        if self._targets.rivals(self.sets).sum() == len(self._targets.words):
+            raise WordClassesError(f"{self.name} has no set with two members to learn: {cause}.")
+        if rare:
+            log.warning(f"{self.name} neither checks nor scores some words: {cause}.")
+
+    def _read_text(self, lang: str) -> Sample:
+        if isinstance(sets := resolve(self.sets), str):
+            raise WordClassesError(f"To sample a text, {self.name} needs its sets listed.")
+        members = self._targets.of_sets(sets)
+        self._check_label_count(len(members.words), "members of sets")
+        size = min(_SAMPLE_A_TARGET, _SAMPLE_IN_ALL // len(members.words))
+        sample = Sample(members, self.extractors["features"].reach, size, self._rng)
+        sample.read(corpus_blocks(text_files(self._text), "Sampling"), lang)
+        counts = dict(zip(members.words, sample.counts.tolist(), strict=True))
+        self._keep_learnable(members, counts, sample.tokens)
+        return sample
+
+    def _learn_sample(self, sample: Sample, vocab: Vocab) -> None:
+        """`vocab` is for the sample alone, so that the pipeline does not keep the text's words."""
+        model, extractor = self.model["features"], self.extractors["features"]
+        taken = np.zeros(len(self.labels))
+        for key, (doc, focus, number) in enumerate(sample.docs(vocab, self._targets)):
+            tokens = self._tokens_of([doc])
+            scope = self._scope(extractor, tokens, np.searchsorted(tokens.places, focus))
+            examples = Examples.of(extractor.all_rows(scope, model.store.features))
+            model.store.put(key, examples._replace(labels=np.full(len(focus), number)))
+            model.store.count([key])
+            taken[number] += len(focus)
+        counts = sample.counts[list(map(sample.targets.number, self.labels))]
+        self._priors[:], self._has_learnt = _PRIOR_WEIGHT * np.log(counts / taken), True
 
     def _choose_parsed_features(self, docs: list[Doc]) -> None:
         """The second model is dropped if nothing will give it what it needs."""
@@ -130,7 +207,7 @@ class WordPredictor(BatchComponent):
         both = Extractor(plain.texts + self.extractors["parsed_features"].texts, hide_focus=True)
         needs = [need for need in both.needs if not any(part.declares(need) for part in earlier)]
         if both.texts != plain.texts and any(all(map(d.has_annotation, needs)) for d in docs if d):
-            self.extractors["parsed_features"] = both
+            self.extractors["parsed_features"], both.silent = both, both.texts[len(plain.texts) :]
         else:
             del self.extractors["parsed_features"]
 
@@ -148,27 +225,43 @@ class WordPredictor(BatchComponent):
         extractor = self.extractors.get("parsed_features")
         return extractor.suits(tokens) if extractor else np.zeros(len(tokens), bool)
 
-    def _scopes(self, tokens: Tokens, setting: str, chosen: np.ndarray) -> Iterator[Scope]:
-        if chosen.any():
-            extractor = self.extractors[setting]
-            yield from token_scopes(self._scope(extractor, tokens, np.flatnonzero(chosen)))
+    def _scopes(self, tokens: Tokens, setting: str, found: Found) -> Iterator[Scope]:
+        if len(found.starts):
+            scope = self._scope(self.extractors[setting], tokens, found.starts)
+            for first in range(0, len(found.starts), BATCH_TOKENS):
+                yield scope.over(*found.pick(slice(first, first + BATCH_TOKENS))[:2])
+
+    def _scores(self, setting: str, scope: Scope) -> np.ndarray:
+        return super()._scores(setting, scope) + self._priors
 
     def _cases(self, batch: Batch, setting: str) -> Cases:
-        targets, tokens = self._targets.find(batch.gold), batch.input
-        chosen = (targets >= 0) & (setting == "features" or self._parsed(tokens))
-        scopes = self._scopes(tokens, setting, chosen)
-        return Cases(scopes, targets[chosen], tokens.doc_numbers[chosen])
+        found, tokens = self._find(batch.gold), batch.input
+        if setting != "features":
+            found = found.pick(self._parsed(tokens)[found.starts])
+        scopes = self._scopes(tokens, setting, found)
+        return Cases(scopes, found.numbers, tokens.doc_numbers[found.starts])
 
-    def rank(self, token: Token, candidates: Iterable[str]) -> Ranking:
-        """The candidates for the token's place, best first, with scores that sum to 1.
+    def rank(self, place: Token | Span, candidates: Iterable[str]) -> Ranking:
+        """The candidates for a place, best first, with scores that sum to 1.
 
-        The token's own text plays no part. A candidate that is not a target scores 0.
+        The text in that place plays no part. A token stands for the whole of any target that it is
+        in. A candidate that is not a target scores 0.
         """
         self._check_initialized()
-        tokens = self._tokens_of([token.doc])
-        focus = tokens.position_of(token)
-        setting = "parsed_features" if self._parsed(tokens)[focus].all() else "features"
-        scores = self._scores(setting, self._scope(self.extractors[setting], tokens, focus))
+        span = place if isinstance(place, Span) else place.doc[place.i : place.i + 1]
+        reach = max(own.reach for own in self.extractors.values()) + _LONGEST_PHRASE
+        doc, shift = excerpt(span, reach)
+        tokens = self._tokens_of([doc])
+        starts = tokens.position_of(doc[span.start - shift])
+        ends = np.searchsorted(tokens.places, [span.end - shift])
+        found = self._find(tokens)
+        found = found.pick((found.starts <= starts) & (starts < found.ends))
+        if isinstance(place, Token) and len(found.starts):
+            starts, ends, _ = found
+        setting = "parsed_features" if self._parsed(tokens)[starts].all() else "features"
+        scores = self._scores(
+            setting, next(self._scopes(tokens, setting, Found(starts, ends, starts)))
+        )
         words = list(dict.fromkeys(candidates))
         numbers = np.array([self._targets.number(word) for word in words], np.int64)
         probs = np.zeros(len(words))
@@ -176,30 +269,33 @@ class WordPredictor(BatchComponent):
             probs[known] = softmax(scores[:, numbers[known]].astype(float))[0]
         return sorted(zip(words, probs.tolist(), strict=True), key=lambda pair: -pair[1])
 
-    def predict(self, docs: list[Doc]) -> Iterator[tuple[Token, str, Ranking]]:
-        """Each target token, the target that it is, and the ranking of its confusion set."""
+    def predict(self, docs: list[Doc]) -> Iterator[Ranked]:
+        """Each target, with the ranking of its confusion set."""
         self._check_initialized()
         for tokens in self._batches(docs):
-            targets, parsed = self._targets.find(tokens), self._parsed(tokens)
+            every = self._find(tokens)
+            parsed = self._parsed(tokens)[every.starts]
             for setting, suited in (("features", ~parsed), ("parsed_features", parsed)):
-                for scope in self._scopes(tokens, setting, suited & (targets >= 0)):
-                    own, scores = targets[scope.focus], self._scores(setting, scope)
-                    yield from zip(
-                        map(tokens.token, scope.focus.tolist()),
-                        map(self.labels.__getitem__, own.tolist()),
-                        rankings.rank_allowed(scores, self._rivals[own], self.labels),
-                        strict=True,
+                found = every.pick(suited)
+                for scope in self._scopes(tokens, setting, found):
+                    part = found.pick(np.searchsorted(found.starts, scope.focus))
+                    allowed, own = self._rivals[part.numbers], part.numbers.tolist()
+                    ranked = rankings.rank_allowed(
+                        self._scores(setting, scope), allowed, self.labels
                     )
+                    spans = tokens.spans(part.starts, part.ends)
+                    yield from map(Ranked, spans, map(self.labels.__getitem__, own), ranked)
 
     def _annotate(self, docs: list[Doc]) -> None:
         for doc in docs:
             rankings.clear(doc)
-        for token, own, ranking in self.predict(docs):
-            rankings.store(token, own, ranking, self.margin)
+        for ranked in self.predict(docs):
+            rankings.store(ranked, self.margin)
 
     def _to_archive(self, archive: Archive) -> None:
         archive.meta |= {"labels": self.labels, **{key: self.cfg[key] for key in ("target", "pos")}}
         archive.arrays |= {"rivals": self._rivals, "train_rivals": self._train_rivals}
+        archive.arrays["priors"] = self._priors
         for setting, model in self.model.items():
             model.to_archive(archive, setting, f"{setting}.keys")
 
@@ -209,6 +305,8 @@ class WordPredictor(BatchComponent):
         self._rivals, self._train_rivals = archive.arrays["rivals"], archive.arrays["train_rivals"]
         size, models = len(self._targets.words), self._new_models([])
         require(self._rivals.shape == self._train_rivals.shape == (size, size), "sets")
+        self._priors = archive.arrays.get("priors", np.zeros(size, np.float32))
+        require(self._priors.shape == (size,), "priors")
         for setting, model in models.items():
             model.from_archive(archive, setting, f"{setting}.keys", size)
         self.model = models

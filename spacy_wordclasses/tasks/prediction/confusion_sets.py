@@ -13,6 +13,13 @@ from spacy_wordclasses.support.errors import WordClassesError, check_choice, lin
 Sets = str | Sequence[Sequence[str]]
 METHODS = ("all", "pairs", "phonetic")
 
+_SEPARATORS = r"[,;|\t/]"
+_TITLE = re.compile(r".*\w:|\[.*\]")
+_HEADING = re.compile(
+    r"(?i)((first|second|third|other|often|commonly) )?(words?|terms?|sets?|members?|targets?"
+    r"|options?|variants?|alternatives?|confusions?( sets?)?|(confused|mistaken)([ _](with|for))?"
+    r"|(in)?correct|errors?|mistakes?|w(?=\d))([ _]?(\d+|[a-d]))?"
+)
 _BROAD_CLASSES = {
     "plosive": "B D G K P T",
     "fricative": "CH DH F HH JH S SH TH V Z ZH",
@@ -23,15 +30,24 @@ _BROAD_CLASSES = {
 }
 
 
+def _members(line: str) -> list[str]:
+    """Spaces part the members only where nothing else does. Quotes keep a phrase together."""
+    line = re.sub(r"""(^|[\s,;])"?#.*""", "", line).strip()
+    is_parted = re.search(_SEPARATORS, line.strip(",;"))
+    cells = re.split(_SEPARATORS, line) if is_parted else re.findall(r'"[^"]*"|[^\s,;]+', line)
+    return [member for cell in cells if (member := " ".join(cell.strip().strip('"').split()))]
+
+
 def read_sets(path: PathLike) -> list[list[str]]:
-    """A set on each line, its words parted by commas, semicolons, tabs or spaces."""
-    sets = []
+    """A set on each line. Comments, titles such as "Verbs:" and a table's heading are skipped."""
+    sets: list[list[str]] = []
     for number, line in read_lines(path):
-        words = [word.strip('"') for word in re.split(r"[\s,;|]+", line) if word.strip('"')]
-        if words and not words[0].startswith("#"):
-            if len({word.lower() for word in words}) < 2:
+        members = _members(line)
+        is_heading = not sets and all(map(_HEADING.fullmatch, members))
+        if members and not (is_heading or _TITLE.fullmatch(" ".join(members))):
+            if len({member.lower().replace("’", "'") for member in members}) < 2:
                 raise line_error(path, number, "a confusion set needs two or more different words.")
-            sets.append(words)
+            sets.append(members)
     if not sets:
         raise WordClassesError(f"{path} holds no confusion sets.")
     return sets

@@ -1,5 +1,6 @@
 """Word prediction: the default templates, and the scores."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -7,8 +8,7 @@ from spacy.training import Example
 
 from spacy_wordclasses.tasks.cases import Case
 from spacy_wordclasses.tasks.description import Task
-from spacy_wordclasses.tasks.prediction.rankings import rankings_of
-from spacy_wordclasses.tasks.prediction.targets import target_word
+from spacy_wordclasses.tasks.prediction.rankings import Ranked, rankings_of
 from spacy_wordclasses.tasks.scoring import (
     Counts,
     accuracy_by_label,
@@ -46,7 +46,7 @@ _TEMPLATES = {
         "(dep & lemma)[child]",
         "(dep & tag)[child]",
         "phrase(dep[child])",
-        "lemma[child/child(pobj)]",
+        "lemma[child/child(preposition_object)] | lemma[child(oblique)]",
         "lemma[subject]",
         "lemma[object]",
         "tag[-2]",
@@ -56,7 +56,7 @@ _TEMPLATES = {
         "anycase:lda_roots(0.05)[subject]",
         "anycase:lda_roots(0.05)[object]",
         "anycase:lda_roots(0.05)[head]",
-        "anycase:lda_roots(0.05)[child/child(pobj)]",
+        "anycase:lda_roots[child/child(preposition_object)] | anycase:lda_roots[child(oblique)]",
         "anycase:topical_roots(0.05)[subject]",
         "anycase:topical_roots(0.05)[object]",
         "2 * anycase:lda_roots(0.02)[object]",
@@ -65,27 +65,40 @@ _TEMPLATES = {
 }
 
 
-def count_words(example: Example, *, target: str = "lower", **_: Any) -> Counts:
-    """Over the targets that have a rival. The right word is the one that is there."""
-    rankings = rankings_of(example.predicted)
-    cases = ((target_word(token, target), ranking) for token, ranking in rankings)
-    return count_choices((own, ranking[0][0] == own) for own, ranking in cases if len(ranking) > 1)
+def _contested(example: Example) -> list[Ranked]:
+    """The targets that have a rival. The right word is the one that is there."""
+    return [ranked for ranked in rankings_of(example.predicted) if len(ranked.ranking) > 1]
 
 
-def word_cases(example: Example, *, target: str = "lower", **_: Any) -> Iterator[Case]:
-    for token, ranking in rankings_of(example.predicted):
-        if len(ranking) > 1:
-            own, (best, score) = target_word(token, target), ranking[0]
-            yield Case(own, best, score, *([(token.i, token.i + 1, word)] for word in (own, best)))
+def count_words(example: Example, **_: Any) -> Counts:
+    return count_choices((own, ranking[0][0] == own) for _, own, ranking in _contested(example))
 
 
-def score_words(examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
-    counts = total(count_words(example, **settings) for example in examples)
+def word_cases(example: Example, **_: Any) -> Iterator[Case]:
+    for span, own, ((best, score), *_others) in _contested(example):
+        yield Case(own, best, score, *([(span.start, span.end, word)] for word in (own, best)))
+
+
+def score_words(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+    """A set's baseline is the share of its commonest member in these examples."""
+    by_set: dict[frozenset[str], list[tuple[str, bool]]] = {}
+    for _span, own, ranking in (ranked for example in examples for ranked in _contested(example)):
+        by_set.setdefault(frozenset(dict(ranking)), []).append((own, ranking[0][0] == own))
+    counts = total(map(count_choices, by_set.values()))
     accuracy = main_score(counts)
+    sets = {
+        "/".join(sorted(members)): {
+            "acc": sum(is_right for _, is_right in cases) / len(cases),
+            "baseline": max(Counter(own for own, _ in cases).values()) / len(cases),
+            "count": len(cases),
+        }
+        for members, cases in by_set.items()
+    }
     return {
         "word_acc": accuracy,
         "word_error_rate": None if accuracy is None else 1 - accuracy,
         "word_per_type": accuracy_by_label(counts),
+        "word_per_set": dict(sorted(sets.items(), key=lambda item: item[1]["acc"])) or None,
     }
 
 
