@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from spacy_wordclasses.learners.network import Network
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.learners.trained import History, Trained
 from spacy_wordclasses.learners.trigram import Backoff
+from spacy_wordclasses.support import limits
 
 Scorer = Trained | snow.Links | Backoff
 
@@ -97,10 +99,12 @@ def _steps(
 def fit_network(
     problem: Problem, recipe: Recipe, rng: np.random.Generator, start: Trained | None = None
 ) -> Trained:
+    """Members train side by side, each with its own random numbers."""
     rows, labels, features, (parts, rivals) = problem
-    steps, members, all_compete = -(-rows.size // recipe.batch), [], rivals.all()
+    steps, all_compete = -(-rows.size // recipe.batch), rivals.all()
     shape: Any = {"width": recipe.width, "slope": recipe.slope, "dropout": recipe.dropout}
-    for _ in range(recipe.members):
+
+    def fit_member(rng: np.random.Generator) -> Trained:
         trainer = Descent(features, parts, rng=rng, start=start, **shape)
         for _ in range(max(recipe.epochs, recipe.least_steps // steps) if steps else 0):
             for part, columns in _steps(labels, problem.n_labels, recipe.batch, rng):
@@ -110,8 +114,10 @@ def fit_network(
                     gold = np.searchsorted(columns, gold)
                     allowed = None if allowed is None else allowed[:, columns]
                 trainer.learn(rows.pick(part), log_loss(gold, allowed), columns)
-        members.append(trainer.trained())
-    return Trained.mean(members)
+        return trainer.trained()
+
+    with ThreadPoolExecutor(limits.thread_count(None)) as pool:
+        return Trained.mean(list(pool.map(fit_member, rng.spawn(recipe.members))))
 
 
 class Learner(NamedTuple):

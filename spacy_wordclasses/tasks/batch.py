@@ -40,7 +40,9 @@ class BatchComponent(TaskComponent):
         learner, expected = self.learners[self.cfg["learner"]], Counter(p.key for p in pairs)
         seeds = self._rng.integers(2**62, size=len(self.extractors)).tolist()
         return {
-            setting: BatchModel(learner, self._recipe(), expected, min_count=min_count, seed=seed)
+            setting: BatchModel(
+                learner, self._recipe(setting), expected, min_count=min_count, seed=seed
+            )
             for setting, seed in zip(self.extractors, seeds, strict=True)
         }
 
@@ -84,7 +86,7 @@ class BatchComponent(TaskComponent):
         return scorer.scores(self.extractors[setting].rows(scope, index))
 
     @abstractmethod
-    def _recipe(self) -> Recipe: ...
+    def _recipe(self, setting: str) -> Recipe: ...
 
     @abstractmethod
     def _add_labels(self, pairs: list[Pair]) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from spacy.attrs import IDS
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -20,7 +21,9 @@ _ASSIGNED_AS = {
     "ENT_TYPE": ("token.ent_type", "doc.ents"),
     "SENT_START": ("token.is_sent_start", "doc.sents"),
 }
-_CONTENT: list[Any] = ["ORTH", "ENT_IOB", "ENT_TYPE", "HEAD", "DEP", "TAG", "POS", "MORPH", "LEMMA"]
+_CONTENT: list[Any] = [
+    int(IDS[name]) for name in "ORTH ENT_IOB ENT_TYPE HEAD DEP TAG POS MORPH LEMMA".split()
+]
 _BEGIN, _INSIDE = 3, 1
 
 

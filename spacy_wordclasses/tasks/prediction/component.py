@@ -41,7 +41,6 @@ _FIXED_TEMPLATES = {"majority": [], "trigram": ["lower[-1]", "lower[-2] & lower[
 _MIN_COUNTS = {"network": 2}  # of a feature
 _TOY_TOKENS, _TOKENS_AN_EXAMPLE, _FEWEST = 1000, 10_000, (3, 5)
 _SAMPLE_A_TARGET, _SAMPLE_IN_ALL = 20_000, 1_200_000
-_PRIOR_WEIGHT = 1.0  # of how much commoner a target is in the text than in the sample
 _LONGEST_PHRASE = 8  # tokens
 _LEAST_SHARE = 0.05  # of a target in a class, for the class's weights to be worth having
 
@@ -70,6 +69,7 @@ class WordPredictor(BatchComponent):
         super().__init__(*arguments)
         check_choice("target", self.cfg["target"], ("lower", "lemma"))
         check_range("members", self.cfg["members"], 1, 32)
+        check_range("dropout", self.cfg["dropout"], 0, 0.9)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -101,8 +101,11 @@ class WordPredictor(BatchComponent):
             return {"features": fixed, "parsed_features": []}
         return super()._given_templates()
 
-    def _recipe(self) -> Recipe:
-        return _RECIPE._replace(members=self.cfg["members"])
+    def _recipe(self, setting: str) -> Recipe:
+        """Beside a model for parsed text, the other is only a stand-in."""
+        is_stand_in = setting == "features" and "parsed_features" in self.extractors
+        members = 1 if is_stand_in else self.cfg["members"]
+        return _RECIPE._replace(members=members, dropout=self.cfg["dropout"])
 
     def _batches(self, docs: Iterable[Doc]) -> Iterator[Tokens]:
         return map(self._tokens_of, token_batches(docs, size=self.batch_tokens))
@@ -199,7 +202,7 @@ class WordPredictor(BatchComponent):
             model.store.count([key])
             taken[number] += len(focus)
         counts = sample.counts[list(map(sample.targets.number, self.labels))]
-        self._priors[:], self._has_learnt = _PRIOR_WEIGHT * np.log(counts / taken), True
+        self._priors[:], self._has_learnt = np.log(counts / taken), True
 
     def _choose_parsed_features(self, docs: list[Doc]) -> None:
         """The second model is dropped if nothing will give it what it needs."""

@@ -56,7 +56,7 @@ class RelationClassifier(BatchComponent):
     def label_data(self) -> list[str]:
         return list(self.labels)
 
-    def _recipe(self) -> Recipe:
+    def _recipe(self, setting: str) -> Recipe:
         members, width, dropout = (self.cfg[key] for key in ("members", "width", "dropout"))
         return Recipe(members, width, slope=0.1, dropout=dropout, epochs=10, batch=32)
 
