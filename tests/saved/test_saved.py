@@ -60,7 +60,18 @@ def documents(folder):
     return [[sentence.start for sentence in doc.sents], [ent.text for ent in doc.ents]]
 
 
-READERS = {"tables": tables, "predictions": predictions, "documents": documents}
+def contexts(folder):
+    """Classes in context, and what rests on them."""
+    doc = spacy.load(folder / "pipeline")("The baker met Qqq in Alton. It's a lot.")
+    return [
+        [[token._.lda_class, token._.brown_class] for token in doc],
+        [(ent.text, ent.label_, round(ent._.ner_confidence, 2)) for ent in doc.ents],
+        [(word, round(score, 2)) for t in doc for word, score in t._.predicted_words],
+        len(wc.CountTable.load(folder / "counts").windows),
+    ]
+
+
+READERS = {reader.__name__: reader for reader in (tables, predictions, documents, contexts)}
 
 
 @VERSIONS

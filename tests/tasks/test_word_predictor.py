@@ -8,7 +8,7 @@ import spacy_wordclasses as wc
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.learners import classifiers
 from spacy_wordclasses.pipeline.readers import Corpus, make_example
-from spacy_wordclasses.tasks.prediction import component, sampling
+from spacy_wordclasses.tasks.prediction import sampling
 from spacy_wordclasses.tasks.prediction.confusion_sets import make_sets, read_sets
 from spacy_wordclasses.tasks.prediction.targets import Targets
 
@@ -142,6 +142,7 @@ def test_ways_of_making_sets(tmp_path):
     [
         "word,confused with\nthan, then  # not the same\na lot, allot\nits, it's\n",
         'Word 1;Word 2\r\n"than";"then"\r\n;\r\na  lot;allot;\r\nits;it\'s',
+        "My list\n\nWord\tRemarks\tConfused with\nthan\t\tthen\na lot\trare\tallot\nits\tx\tit's",
         'Common ones:\nthan then\n"a lot" allot # rare\n[More]\nits/it\'s\n',
     ],
 )
@@ -227,7 +228,7 @@ def test_rare_members_are_named_and_each_set_has_its_baseline(phrases, command, 
 
 
 def test_a_bounded_sample_is_even_and_keeps_the_priors(monkeypatch, tmp_path):
-    monkeypatch.setattr(component, "_SAMPLE_A_TARGET", 200)
+    monkeypatch.setattr(sampling, "_MOST_OF_A_TARGET", 200)
     monkeypatch.setattr(sampling, "_ROUND_BLOCKS", 0)
     lines = 3000 * ["over there now"] + 1000 * ["over their now"] + 3000 * ["not there yet"]
     files = [tmp_path / f"{i}.txt" for i in range(7)]

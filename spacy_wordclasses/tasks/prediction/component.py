@@ -1,7 +1,7 @@
 """The component `word_predictor`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -32,15 +32,13 @@ from spacy_wordclasses.tasks.prediction.confusion_sets import Sets, resolve
 from spacy_wordclasses.tasks.prediction.excerpts import excerpt
 from spacy_wordclasses.tasks.prediction.rankings import Ranked, Ranking
 from spacy_wordclasses.tasks.prediction.sampling import Sample
-from spacy_wordclasses.tasks.prediction.targets import Found, Targets
+from spacy_wordclasses.tasks.prediction.targets import Found, Targets, learnable
 from spacy_wordclasses.tasks.prediction.task import PREDICTION
 from spacy_wordclasses.tasks.settings import Adjustable
 
 _RECIPE = Recipe(members=3, width=64, slope=0.75, dropout=0.3, epochs=4, batch=256)
 _FIXED_TEMPLATES = {"majority": [], "trigram": ["lower[-1]", "lower[-2] & lower[-1]"]}
 _MIN_COUNTS = {"network": 2}  # of a feature
-_TOY_TOKENS, _TOKENS_AN_EXAMPLE, _FEWEST = 1000, 10_000, (3, 5)
-_SAMPLE_A_TARGET, _SAMPLE_IN_ALL = 20_000, 1_200_000
 _LONGEST_PHRASE = 8  # tokens
 _LEAST_SHARE = 0.05  # of a target in a class, for the class's weights to be worth having
 
@@ -163,31 +161,19 @@ class WordPredictor(BatchComponent):
         if isinstance(sets, str) or is_streamed:
             self._targets = wanted.frequent(counts, 0 if is_streamed else max(min_count, 1))
         else:
-            self._keep_learnable(wanted, counts, sum(map(len, docs)))
+            self._targets = learnable(self.name, wanted, sets, counts, sum(map(len, docs)))
         what = f"targets (words seen min_count = {min_count} times)"
         self._check_label_count(len(self._targets.words), what)
-
-    def _keep_learnable(self, members: Targets, counts: Mapping[str, int], tokens: int) -> None:
-        """Of listed sets. A little text is held to fewer examples."""
-        least = 1 if tokens < _TOY_TOKENS else int(np.clip(tokens // _TOKENS_AN_EXAMPLE, *_FEWEST))
-        self._targets = members.frequent(counts, least)
-        rare = [f"{w} ({counts.get(w, 0)})" for w in members.words if counts.get(w, 0) < least]
-        cause = f"its text has under {least} example{'s' * (least > 1)} of {', '.join(rare)}"
-        if self._targets.rivals(self.sets).sum() == len(self._targets.words):
-            raise WordClassesError(f"{self.name} has no set with two members to learn: {cause}.")
-        if rare:
-            log.warning(f"{self.name} neither checks nor scores some words: {cause}.")
 
     def _read_text(self, lang: str) -> Sample:
         if isinstance(sets := resolve(self.sets), str):
             raise WordClassesError(f"To sample a text, {self.name} needs its sets listed.")
         members = self._targets.of_sets(sets)
         self._check_label_count(len(members.words), "members of sets")
-        size = min(_SAMPLE_A_TARGET, _SAMPLE_IN_ALL // len(members.words))
-        sample = Sample(members, self.extractors["features"].reach, size, self._rng)
+        sample = Sample(members, self.extractors["features"].reach, self._rng)
         sample.read(corpus_blocks(text_files(self._text), "Sampling"), lang)
         counts = dict(zip(members.words, sample.counts.tolist(), strict=True))
-        self._keep_learnable(members, counts, sample.tokens)
+        self._targets = learnable(self.name, members, sets, counts, sample.tokens)
         return sample
 
     def _learn_sample(self, sample: Sample, vocab: Vocab) -> None:

@@ -14,7 +14,7 @@ Sets = str | Sequence[Sequence[str]]
 METHODS = ("all", "pairs", "phonetic")
 
 _SEPARATORS = r"[,;|\t/]"
-_TITLE = re.compile(r".*\w:|\[.*\]")
+_TITLE = re.compile(r".*\w:|\[.*\]|sep=")
 _HEADING = re.compile(
     r"(?i)((first|second|third|other|often|commonly) )?(words?|terms?|sets?|members?|targets?"
     r"|options?|variants?|alternatives?|confusions?( sets?)?|(confused|mistaken)([ _](with|for))?"
@@ -30,21 +30,32 @@ _BROAD_CLASSES = {
 }
 
 
-def _members(line: str) -> list[str]:
+def _cells(line: str) -> list[str]:
     """Spaces part the members only where nothing else does. Quotes keep a phrase together."""
-    line = re.sub(r"""(^|[\s,;])"?#.*""", "", line).strip()
-    is_parted = re.search(_SEPARATORS, line.strip(",;"))
+    line = re.sub(r"""(^|[\s,;])"?#.*""", "", line).strip(" ")
+    is_parted = re.search(_SEPARATORS, line.strip(",;\t"))
     cells = re.split(_SEPARATORS, line) if is_parted else re.findall(r'"[^"]*"|[^\s,;]+', line)
-    return [member for cell in cells if (member := " ".join(cell.strip().strip('"').split()))]
+    return [" ".join(cell.strip().strip('"').split()) for cell in cells]
+
+
+def _is_heading(cells: list[str]) -> bool:
+    named = sum(bool(_HEADING.fullmatch(cell)) for cell in cells)
+    return named >= min(sum(map(bool, cells)), 2)
 
 
 def read_sets(path: PathLike) -> list[list[str]]:
-    """A set on each line. Comments, titles such as "Verbs:" and a table's heading are skipped."""
-    sets: list[list[str]] = []
-    for number, line in read_lines(path):
-        members = _members(line)
-        is_heading = not sets and all(map(_HEADING.fullmatch, members))
-        if members and not (is_heading or _TITLE.fullmatch(" ".join(members))):
+    """A set on each line. Comments and titles such as "Verbs:" are skipped.
+
+    So are a table's heading, what is above it, and the columns that it names as something else.
+    """
+    rows = [(number, cells) for number, line in read_lines(path) if any(cells := _cells(line))]
+    first = next((i + 1 for i, (_, cells) in enumerate(rows[:3]) if _is_heading(cells)), 0)
+    heading = rows[first - 1][1] if first else []
+    others = {i for i, name in enumerate(heading) if name and not _HEADING.fullmatch(name)}
+    sets = []
+    for number, cells in rows[first:]:
+        members = [cell for i, cell in enumerate(cells) if cell and i not in others]
+        if not _TITLE.fullmatch(" ".join(members)):
             if len({member.lower().replace("’", "'") for member in members}) < 2:
                 raise line_error(path, number, "a confusion set needs two or more different words.")
             sets.append(members)

@@ -15,6 +15,7 @@ from spacy_wordclasses.storage.inputs import BLOCK_BYTES
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.tasks.prediction.targets import Found, Targets, Text, spell
 
+_MOST_OF_A_TARGET, _MOST_IN_ALL = 20_000, 1_200_000
 _MOST_REACH = 20  # tokens on each side
 _MEMORY = 10**9  # of which the tokenizer's cache takes a share
 _ROUND_BLOCKS = 200_000_000 // BLOCK_BYTES
@@ -23,15 +24,16 @@ _BLANK_LINE = "\n\n"
 
 
 class Sample:
-    """For each target, the words around up to `size` of its places, chosen evenly.
+    """For each target, the words around some of its places, chosen evenly.
 
     Attributes:
         counts: How often each target came.
         tokens: How many tokens were read.
     """
 
-    def __init__(self, targets: Targets, reach: float, size: int, rng: np.random.Generator) -> None:
-        self.targets, self._size, self._rng = targets, size, rng
+    def __init__(self, targets: Targets, reach: float, rng: np.random.Generator) -> None:
+        self.targets, self._rng = targets, rng
+        self._size = min(_MOST_OF_A_TARGET, _MOST_IN_ALL // len(targets.words))
         self._reach = int(min(reach, _MOST_REACH))
         self.counts, self.tokens = np.zeros(len(targets.words), np.int64), 0
         self._kept = [np.zeros((0, 2 * self._reach), np.int32) for _ in targets.words]

@@ -10,8 +10,11 @@ import numpy as np
 from spacy_wordclasses.features.predicates import plain
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import key_of
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.prediction.confusion_sets import Sets, make_sets, resolve, rival_table
 
+_TOY_TOKENS, _TOKENS_AN_EXAMPLE, _FEWEST = 1000, 10_000, (3, 5)
 _CLITIC = re.compile(r"'\w|n't$")  # it joins the word before, even in text that is split at spaces
 
 
@@ -116,6 +119,21 @@ class Targets:
         words = [word for word in self.words or counts if counts.get(word, 0) >= least]
         words.sort(key=lambda word: (-counts.get(word, 0), word))
         return Targets(words, self._target, self._pos)
+
+
+def learnable(
+    name: str, members: Targets, sets: Sets, counts: Mapping[str, int], tokens: int
+) -> Targets:
+    """The members of listed sets that have enough examples. A little text is held to fewer."""
+    least = 1 if tokens < _TOY_TOKENS else int(np.clip(tokens // _TOKENS_AN_EXAMPLE, *_FEWEST))
+    targets = members.frequent(counts, least)
+    rare = [f"{w} ({counts.get(w, 0)})" for w in members.words if counts.get(w, 0) < least]
+    cause = f"its text has under {least} example{'s' * (least > 1)} of {', '.join(rare)}"
+    if targets.rivals(sets).sum() == len(targets.words):
+        raise WordClassesError(f"{name} has no set with two members to learn: {cause}.")
+    if rare:
+        log.warning(f"{name} neither checks nor scores some words: {cause}.")
+    return targets
 
 
 def _grown(
