@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -113,8 +113,16 @@ class WordStream:
 
     def ids(self, blocks: Iterable[Block]) -> Iterator[np.ndarray]:
         """Each block's word ids, with BREAK at each line end."""
+        return self._each(self._mended, blocks)
+
+    def spaced_ids(self, blocks: Iterable[Block]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each block's word ids, and whether a space follows each. Chunks are never joined."""
+        for offsets, words in self._each(self._finish, blocks):
+            yield words, np.bincount(offsets, minlength=len(words) + 1)[1:] > 0
+
+    def _each(self, finish: Callable[[_Pending], Any], blocks: Iterable[Block]) -> Iterator[Any]:
         try:
-            yield from map(self._finish, delayed(map(self._start, blocks), 2 * self._threads))
+            yield from map(finish, delayed(map(self._start, blocks), 2 * self._threads))
         except BrokenExecutor as error:
             raise WordClassesError(
                 "A tokenizer process died, perhaps for lack of memory. Try fewer `threads`."
@@ -163,11 +171,15 @@ class WordStream:
             raise WordClassesError(f"The corpus has over {limits.MAX_WORDS:,} distinct words.")
         return np.array(ids, np.int32)
 
-    def _finish(self, block: _Pending) -> np.ndarray:
+    def _finish(self, block: _Pending) -> tuple[np.ndarray, np.ndarray]:
+        """Where each chunk's tokens begin, and their word ids."""
         new = block.new_tokens()
         block.chunks.append(self._number(new.words)[new.tokens], new.lengths)
         offsets, places = pick_rows(block.chunks.offsets, block.ids.astype(np.int64))
-        words = block.chunks.words[places]
+        return offsets, block.chunks.words[places]
+
+    def _mended(self, block: _Pending) -> np.ndarray:
+        offsets, words = self._finish(block)
         return self._mend_seams(block, offsets, words) if block.has_seams else words
 
     def _mend_seams(self, block: _Pending, offsets: np.ndarray, words: np.ndarray) -> np.ndarray:

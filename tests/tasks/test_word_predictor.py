@@ -143,6 +143,7 @@ def test_ways_of_making_sets(tmp_path):
         "word,confused with\nthan, then  # not the same\na lot, allot\nits, it's\n",
         'Word 1;Word 2\r\n"than";"then"\r\n;\r\na  lot;allot;\r\nits;it\'s',
         "My list\n\nWord\tRemarks\tConfused with\nthan\t\tthen\na lot\trare\tallot\nits\tx\tit's",
+        "Common mistakes\n1. than, then\nAutres :\n- a lot, allot\nits vs. it's",
         'Common ones:\nthan then\n"a lot" allot # rare\n[More]\nits/it\'s\n',
     ],
 )
@@ -268,3 +269,18 @@ def test_edge_labels_are_a_setting_and_silent_templates_are_named(fit, caplog):
         assert predictor.from_bytes(predictor.to_bytes()).score(data)["word_acc"] == accuracy
         assert ("['lower[subject]'] never fired" in caplog.text) == (labels is None)
         nlp.remove_pipe("word_predictor")
+
+
+@pytest.mark.parametrize(
+    ("lang", "members"),
+    [("fr", ["c'est", "ces"]), ("en", ["cannot", "can not"]), ("en", ["e-mail", "e mail"])],
+)
+def test_a_sample_sees_the_spaces_that_the_writer_left(tmp_path, lang, members):
+    (tmp_path / "a.txt").write_text("\n".join(5 * [f"x {members[0]} y", f"z {members[1]} w"]))
+    nlp = spacy.blank(lang)
+    predictor = nlp.add_pipe("word_predictor", config={"sets": [members], "classes": []})
+    predictor.initialize(lambda: [make_example(nlp.make_doc("x"))], text=tmp_path / "a.txt")
+    doc = nlp(f"z {members[0]} w")
+    assert [(span.text, span.label_) for span in doc.spans["confusions"]] == [tuple(members)]
+    with pytest.raises(wc.WordClassesError, match="lists of words"):
+        predictor.use_sets(members)

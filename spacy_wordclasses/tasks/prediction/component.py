@@ -238,6 +238,10 @@ class WordPredictor(BatchComponent):
         """
         self._check_initialized()
         span = place if isinstance(place, Span) else place.doc[place.i : place.i + 1]
+        if isinstance(candidates, str) or not len(span):
+            raise WordClassesError(
+                "`rank` needs a place of one or more tokens, and a list of words."
+            )
         reach = max(own.reach for own in self.extractors.values()) + _LONGEST_PHRASE
         doc, shift = excerpt(span, reach)
         tokens = self._tokens_of([doc])

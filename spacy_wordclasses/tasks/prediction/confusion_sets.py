@@ -13,8 +13,9 @@ from spacy_wordclasses.support.errors import WordClassesError, check_choice, lin
 Sets = str | Sequence[Sequence[str]]
 METHODS = ("all", "pairs", "phonetic")
 
-_SEPARATORS = r"[,;|\t/]"
-_TITLE = re.compile(r".*\w:|\[.*\]|sep=")
+_SEPARATORS, _LIST_MARK = r"[,;|\t/]| vs\.? ", r"^(\d+[.)]|[-*•]) +"
+_TITLE = re.compile(r".*\w ?:|\[.*\]|sep=")
+_PLAIN_TITLE = r"[A-ZÀ-Þ]\w+( \w+)+"  # where the sets have commas or the like
 _HEADING = re.compile(
     r"(?i)((first|second|third|other|often|commonly) )?(words?|terms?|sets?|members?|targets?"
     r"|options?|variants?|alternatives?|confusions?( sets?)?|(confused|mistaken)([ _](with|for))?"
@@ -33,6 +34,7 @@ _BROAD_CLASSES = {
 def _cells(line: str) -> list[str]:
     """Spaces part the members only where nothing else does. Quotes keep a phrase together."""
     line = re.sub(r"""(^|[\s,;])"?#.*""", "", line).strip(" ")
+    line = re.sub(_LIST_MARK, "", line)
     is_parted = re.search(_SEPARATORS, line.strip(",;\t"))
     cells = re.split(_SEPARATORS, line) if is_parted else re.findall(r'"[^"]*"|[^\s,;]+', line)
     return [" ".join(cell.strip().strip('"').split()) for cell in cells]
@@ -48,7 +50,15 @@ def read_sets(path: PathLike) -> list[list[str]]:
 
     So are a table's heading, what is above it, and the columns that it names as something else.
     """
-    rows = [(number, cells) for number, line in read_lines(path) if any(cells := _cells(line))]
+    lines = [(number, line.strip("\r\n")) for number, line in read_lines(path) if line.strip()]
+    is_parted = [bool(re.search(_SEPARATORS, line.rstrip(",;\t"))) for _, line in lines]
+    if 2 * sum(is_parted) > len(lines):
+        lines = [
+            (number, line)
+            for (number, line), parted in zip(lines, is_parted, strict=True)
+            if parted or not re.fullmatch(_PLAIN_TITLE, line.strip(" ,;\t"))
+        ]
+    rows = [(number, cells) for number, line in lines if any(cells := _cells(line))]
     first = next((i + 1 for i, (_, cells) in enumerate(rows[:3]) if _is_heading(cells)), 0)
     heading = rows[first - 1][1] if first else []
     others = {i for i, name in enumerate(heading) if name and not _HEADING.fullmatch(name)}
@@ -70,6 +80,8 @@ def resolve(sets: Sets) -> Sets:
         if not os.path.exists(sets):
             check_choice("method or file of confusion sets", sets, METHODS)
         return read_sets(sets)
+    if not isinstance(sets, str) and (not sets or any(isinstance(own, str) for own in sets)):
+        raise WordClassesError(f'Give sets as lists of words, such as [["to", "too"]], not {sets}.')
     return sets
 
 

@@ -56,21 +56,21 @@ class Sample:
         stream = WordStream(lang, threads=1, memory=min(_MEMORY, limits.memory_bytes()))
         stream.index.update(zip(self._words, count()))
         spelled, numbers = dict[str, int](), np.zeros(0, np.int64)
-        for ids in stream.ids(blocks):
+        for ids, spaced in stream.spaced_ids(blocks):
             new = islice(stream.index, len(numbers), None)
             places = [spelled.setdefault(spell(word, "lower"), len(spelled)) for word in new]
             numbers = np.append(numbers, np.array(places, np.int64))
-            self._add(ids, self._find(np.append(numbers, -1)[ids], list(spelled)))
+            self._add(ids, self._find(np.append(numbers, -1)[ids], spaced, list(spelled)))
             self.tokens += int((ids != BREAK).sum())
         return list(stream.index)
 
-    def _find(self, places: np.ndarray, words: list[str]) -> Found:
+    def _find(self, places: np.ndarray, spaced: np.ndarray, words: list[str]) -> Found:
         present = np.flatnonzero(np.bincount(places[places >= 0]))
         renumbered = np.full(len(words) + 1, -1)
         renumbered[present] = np.arange(len(present))
         is_inner = np.arange(1, len(places) + 1) < len(places)
         own = [words[place] for place in present.tolist()]
-        return self.targets.find(Text(own, renumbered[places], np.ones_like(is_inner), is_inner))
+        return self.targets.find(Text(own, renumbered[places], spaced, is_inner))
 
     def _add(self, ids: np.ndarray, found: Found) -> None:
         """Reservoir sampling: the nth place takes a random one of n slots, if that is kept."""

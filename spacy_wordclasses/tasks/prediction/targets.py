@@ -15,7 +15,8 @@ from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.tasks.prediction.confusion_sets import Sets, make_sets, resolve, rival_table
 
 _TOY_TOKENS, _TOKENS_AN_EXAMPLE, _FEWEST = 1000, 10_000, (3, 5)
-_CLITIC = re.compile(r"'\w|n't$")  # it joins the word before, even in text that is split at spaces
+# Text that comes as tokens has a space within "it 's" and "c' est". It is no space of the writer's.
+_CONTRACTED = re.compile(r" (?='\w|n't$)|(?<=^\w') |(?<=qu') ")
 
 
 def spell(word: str, target: str) -> str:
@@ -145,6 +146,5 @@ def _grown(
     grown = []
     for code in distinct.tolist():
         first, second = divmod(code // 2, len(text.words))
-        is_apart = code % 2 and not _CLITIC.match(text.words[second])
-        grown.append(phrases[first] + " " * is_apart + text.words[second])
+        grown.append(_CONTRACTED.sub("", phrases[first] + " " * (code % 2) + text.words[second]))
     return grown, spread
