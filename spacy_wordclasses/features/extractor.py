@@ -204,7 +204,7 @@ class Extractor:
         return self._rows(self.fire(scope), len(scope.focus), index, spare)
 
     def _rows(self, blocks: list[Fired], size: int, index: KeyIndex, spare: int) -> Rows:
-        bounds = sum((fired.offsets for fired in blocks), np.arange(size + 1) * spare)
+        bounds = np.sum([np.arange(size + 1) * spare, *(f.offsets for f in blocks)], axis=0)
         ids, values = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.float32)
         rows = Rows(bounds[:-1], bounds[:-1].copy(), ids, values)
         for fired, salt in zip(blocks, self._salts, strict=True):

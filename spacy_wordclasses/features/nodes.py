@@ -14,6 +14,7 @@ from spacy_wordclasses.features.tokens import OUTSIDE
 from spacy_wordclasses.features.values import Fired, conjoin, join, key_of, pool, take
 from spacy_wordclasses.support.arrays import owners_of
 
+_FEW_TOKENS = 100
 _COUNT_FLOORS = (0, 1, 2, 3, 4, 5, 7, 10, 15, 25)
 
 
@@ -141,7 +142,7 @@ class Summary(Node):
             return Fired.each(keys * (fired.sizes() <= (self.bound or np.inf)))
         divisors = np.ones(len(sites.tokens), np.int64)
         if self.function == "mean" and reached.offsets is not None:
-            divisors = np.diff(reached.offsets)
+            divisors = reached.offsets[1:] - reached.offsets[:-1]
         return pool(fired, divisors, float(self.bound or 0), self.function == "max")
 
 
@@ -156,7 +157,10 @@ class PerSentence(Node):
         return any(step.name == "slot" for step in steps)
 
     def fire(self, scope: Scope, sites: Sites) -> Fired:
-        if scope.hide_focus or (scope.slots and self._reads_slot()):
+        # For the few spans of one sentence, it is quicker to repeat the work.
+        if scope.hide_focus or (
+            scope.slots and (len(scope.tokens) < _FEW_TOKENS or self._reads_slot())
+        ):
             return self.inner.fire(scope, sites)
         starts = np.where(sites.tokens < 0, OUTSIDE, scope.tokens.sentence_starts[sites.tokens])
         starts, sentences = np.unique(starts, return_inverse=True)

@@ -29,7 +29,7 @@ class Reached(NamedTuple):
 
     def then(self, offsets: np.ndarray, tokens: np.ndarray) -> "Reached":
         """Replace site i by `tokens[offsets[i]:offsets[i + 1]]`."""
-        sites = Sites(tokens, np.repeat(self.sites.examples, np.diff(offsets)))
+        sites = Sites(tokens, self.sites.examples.repeat(offsets[1:] - offsets[:-1]))
         return Reached(sites, offsets if self.offsets is None else offsets[self.offsets])
 
     def where(self, kept: np.ndarray) -> "Reached":

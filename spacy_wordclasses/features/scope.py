@@ -74,9 +74,9 @@ class Scope:
 
     def once(self, name: Hashable, make: Callable[[], Value], *, lasting: bool = False) -> Value:
         store = self.lasting if lasting else self._batch
-        if name not in store:
-            store[name] = make()
-        return store[name]
+        if (value := store.get(name)) is None:
+            value = store[name] = make()
+        return value
 
     def key(self, text: str) -> np.uint64:
         if self.names is not None:

@@ -1,6 +1,7 @@
 """The features that fire at each of several sites, and the ways to combine them."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,14 @@ from spacy_wordclasses.support.jit import kernel
 key_of: Callable[[str], int] = get_string_id
 
 
+def _layout(sites: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.arange(sites + 1), np.ones(sites, np.float32)
+
+
+# For one sentence, making these takes longer than the features do. Nothing writes to them.
+_SHORT, _short_layout = 200, cache(_layout)
+
+
 class Fired(NamedTuple):
     """Site i has `keys[offsets[i]:offsets[i + 1]]`, each with a value."""
 
@@ -24,7 +33,9 @@ class Fired(NamedTuple):
     @classmethod
     def each(cls, keys: np.ndarray) -> "Fired":
         """One key a site, with the value 1."""
-        return cls(np.arange(len(keys) + 1), keys, np.ones(len(keys), np.float32))
+        layout = _short_layout if len(keys) < _SHORT else _layout
+        offsets, values = layout(len(keys))
+        return cls(offsets, keys, values)
 
     def sizes(self, key: int | None = None) -> np.ndarray:
         """How many features each site has, or how many with `key`."""

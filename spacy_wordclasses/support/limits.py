@@ -17,11 +17,15 @@ MAX_INFLATION = 200  # how many times its own size a saved file may unpack to, p
 
 
 def thread_count(threads: int | None) -> int:
-    """`threads`, or every core that this process may use."""
+    """`threads`, or every core that this process and its container may use."""
     if threads is not None:
         check_range("threads", threads, 1, 1024)
         return threads
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # a container with no limit says "max"
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, -(-quota // period))
+    return cores
 
 
 def memory_bytes(gigabytes: float | None = None) -> int:
