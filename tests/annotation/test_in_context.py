@@ -33,7 +33,6 @@ def fellows(nlp, text, word, prefix="lda"):
         ("General Washington said no", "Washington", "Clinton Smith"),
         ("They live in Washington.", "Washington", "London Paris"),
         ("I love Madrid.", "Madrid", "London Paris England France"),
-        ("They said morphine is addictive.", "morphine", "water oxygen"),
         ("The minister RESIGNED on Monday", "RESIGNED", "died worked returned"),
     ],
 )
@@ -63,6 +62,12 @@ def test_no_class_gathers_rare_words_of_every_kind():
     best = top_classes(model.word_probs(np.arange(5000)), 5)[0]
     assert np.bincount(best.ravel()).max() < 0.2 * len(best)
     assert all(model.row(words[0]) < 20_000 for words in top_words(model, 1))
+
+
+def test_a_noun_has_no_share_in_the_class_of_a_function_word():
+    model = wc.load("en-lda")
+    nouns = model.word_table[model.rows(["morphine", "Madrid", "rain", "Ramesh"])]
+    assert not nouns[:, model.classes[model.rows(["it", "who", "with", "not", "the"])]].nnz
 
 
 def test_similar_words(caplog):
