@@ -229,7 +229,8 @@ def test_rare_members_are_named_and_each_set_has_its_baseline(phrases, command, 
 
 
 def test_a_bounded_sample_is_even_and_keeps_the_priors(monkeypatch, tmp_path):
-    monkeypatch.setattr(sampling, "_MOST_OF_A_TARGET", 200)
+    monkeypatch.setattr(sampling, "_MOST_OF_A_TARGET", 500)
+    monkeypatch.setattr(sampling, "_MOST_LEARNT", 400)
     monkeypatch.setattr(sampling, "_ROUND_BLOCKS", 0)
     lines = 3000 * ["over there now"] + 1000 * ["over their now"] + 3000 * ["not there yet"]
     files = [tmp_path / f"{i}.txt" for i in range(7)]
@@ -237,7 +238,7 @@ def test_a_bounded_sample_is_even_and_keeps_the_priors(monkeypatch, tmp_path):
         file.write_text("\n".join([f"only{i} here", *lines[1000 * i :][:1000]]))
     nlp = wc.train(None, tmp_path / "out", text=files, sets=[["there", "their"]])
     store = nlp.get_pipe("word_predictor").model["features"].store
-    assert len(store.get(store.one_epoch()[0]).labels) == 400
+    assert 380 < len(store.get(store.one_epoch()[0]).labels) <= 400
     ranking = spacy.load(tmp_path / "out")("over there now")[1]._.predicted_words
     assert ranking[0] == ("there", pytest.approx(0.75, abs=0.07))
 

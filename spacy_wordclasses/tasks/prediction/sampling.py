@@ -15,7 +15,7 @@ from spacy_wordclasses.storage.inputs import BLOCK_BYTES
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.tasks.prediction.targets import Found, Targets, Text, spell
 
-_MOST_OF_A_TARGET, _MOST_IN_ALL = 20_000, 1_200_000
+_MOST_OF_A_TARGET, _MOST_HELD, _MOST_LEARNT = 20_000, 1_200_000, 600_000  # places
 _MOST_REACH = 20  # tokens on each side
 _MEMORY = 10**9  # of which the tokenizer's cache takes a share
 _ROUND_BLOCKS = 200_000_000 // BLOCK_BYTES
@@ -33,7 +33,7 @@ class Sample:
 
     def __init__(self, targets: Targets, reach: float, rng: np.random.Generator) -> None:
         self.targets, self._rng = targets, rng
-        self._size = min(_MOST_OF_A_TARGET, _MOST_IN_ALL // len(targets.words))
+        self._size = min(_MOST_OF_A_TARGET, _MOST_HELD // len(targets.words))
         self._reach = int(min(reach, _MOST_REACH))
         self.counts, self.tokens = np.zeros(len(targets.words), np.int64), 0
         self._kept = [np.zeros((0, 2 * self._reach), np.int32) for _ in targets.words]
@@ -50,6 +50,12 @@ class Sample:
             self._words = [words[number] for number in used.tolist()]
             numbers = positions(used, len(words) + 1)
             self._kept = [numbers[kept] for kept in self._kept]
+        while np.minimum(self.counts, self._size).sum() > _MOST_LEARNT:
+            self._size -= self._size // 50 + 1
+        self._kept = [
+            self._rng.permutation(kept)[: self._size] if len(kept) > self._size else kept
+            for kept in self._kept
+        ]
 
     def _read_round(self, blocks: Iterable[Block], lang: str) -> list[str]:
         """Returns the words by their ids."""
