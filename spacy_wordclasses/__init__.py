@@ -13,6 +13,7 @@ _HOMES = {
     "BUNDLED": "classes.loading",
     "LDAClasses": "classes.lda",
     "BrownClasses": "classes.brown",
+    "rankings": "annotation.extensions",
     "similar": "classes.similarity",
     "import_classes": "classes.other_tools",
     "export_classes": "classes.other_tools",

@@ -8,6 +8,7 @@ worked out from the tokens' present text when it is read.
 import gc
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
@@ -28,6 +29,7 @@ _BY_DOC: WeakKeyDictionary[Doc, dict[str, Rankings]] = WeakKeyDictionary()
 _BY_VOCAB: WeakKeyDictionary[Any, dict[str, Rankings]] = WeakKeyDictionary()
 
 
+@cache
 def id_key(prefix: str) -> tuple[str, str, None, None]:
     return ("._.", f"{prefix}_model_id", None, None)
 

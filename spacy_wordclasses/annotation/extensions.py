@@ -10,14 +10,17 @@ from typing import Any
 from spacy.tokens import Doc, Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings, id_key
+from spacy_wordclasses.annotation.rankings import VIEWS, as_lists, passage_of, rank
+from spacy_wordclasses.classes.base import Ranking
+from spacy_wordclasses.support.errors import check_choice
 
 
-def _ranking(view: str, part: int, prefix: str, token: Token) -> list[Any]:
-    return list(find_rankings(token.doc, prefix).of(token, view)[part])
+def _ranking(view: str, part: str, prefix: str, token: Token) -> list[Any]:
+    return find_rankings(token.doc, prefix).of(token, view, part)
 
 
 def _best_class(prefix: str, token: Token) -> int:
-    return find_rankings(token.doc, prefix).of(token, "context")[0][0]
+    return find_rankings(token.doc, prefix).best(token)
 
 
 def _class_name(prefix: str, token: Token) -> str:
@@ -28,14 +31,14 @@ def _path(prefix: str, token: Token) -> str:
     return find_rankings(token.doc, prefix).model.path(token.text)
 
 
-# Each ranking's view, and whether it is of classes (0) or probabilities (1).
+# Each extension's view, and its part of the `Ranking`.
 _RANKINGS = {
-    "classes": ("word", 0),
-    "probs": ("word", 1),
-    "left_classes": ("left", 0),
-    "right_classes": ("right", 0),
-    "context_classes": ("context", 0),
-    "context_probs": ("context", 1),
+    "classes": ("word", "classes"),
+    "probs": ("word", "probs"),
+    "left_classes": ("left", "classes"),
+    "right_classes": ("right", "classes"),
+    "context_classes": ("context", "classes"),
+    "context_probs": ("context", "probs"),
 }
 
 
@@ -45,14 +48,28 @@ def _getters(kind: str) -> dict[str, Callable[[str, Token], Any]]:
     return getters | ({"path": _path} if kind == "brown" else {})
 
 
+def rankings(doc: Doc, prefix: str = "lda", view: str = "context") -> Ranking:
+    """Every token's best classes and their probabilities, as two arrays of tokens x `top_n`.
+
+    Args:
+        view: "context", as in `lda_context_classes`; "word", as in `lda_classes`; "left" or
+            "right". Where those lists are shorter, the class is -1 and the probability 0.
+    """
+    check_choice("view", view, VIEWS)
+    found = find_rankings(doc, prefix)
+    return rank(found.model, view, passage_of(found.model, [doc]), found.top_n)
+
+
 def token_records(prefix: str, doc: Doc) -> list[dict[str, Any]]:
     """Every token's classes, probabilities and path, in types that JSON has."""
-    rankings = find_rankings(doc, prefix)
-    views = rankings.of_all(doc, {view for view, _ in _RANKINGS.values()})
-    columns: dict[str, list[Any]] = {"class": [classes[0] for classes, _ in views["context"]]}
-    columns |= {name: [r[part] for r in views[view]] for name, (view, part) in _RANKINGS.items()}
-    if rankings.model.paths:
-        columns["path"] = [rankings.model.path(token.text) for token in doc]
+    found = find_rankings(doc, prefix)
+    model, passage = found.model, passage_of(found.model, [doc])
+    views = {view: rank(model, view, passage, found.top_n) for view in VIEWS}
+    columns: dict[str, list[Any]] = {"class": views["context"].classes[:, 0].tolist()}
+    for name, (view, part) in _RANKINGS.items():
+        columns[name] = as_lists(getattr(views[view], part), views[view])
+    if model.paths:
+        columns["path"] = list(map(model.path, passage.words))
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

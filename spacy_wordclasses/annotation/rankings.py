@@ -1,30 +1,66 @@
 """Each token's best classes."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import numpy as np
+from spacy.attrs import ORTH
 from spacy.tokens import Doc, Token
 
-from spacy_wordclasses.classes.base import SIDES, WordClasses, top_classes
+from spacy_wordclasses.classes.base import SIDES, Ranking, WordClasses, top_classes
 from spacy_wordclasses.classes.passages import REACH, Passage
 from spacy_wordclasses.classes.summary import class_names
 from spacy_wordclasses.support.tables import in_parts
 
-Ranking = tuple[list[int], list[float]]
+VIEWS = ("context", "word", *SIDES)
 
 _BLOCK = 256  # tokens: ranking many takes little longer than ranking one
-_REMEMBERED_BLOCKS = 200
+_REMEMBERED_BLOCKS, _REMEMBERED_TEXTS = 200, 100_000
+_TEXTS: dict[int, str] = {}  # by spaCy's hash
 
 
-def view_probs(model: WordClasses, view: str, passage: Passage) -> np.ndarray:
-    """Class probabilities from the "word", its "left" or "right" neighbour, or all: "context"."""
-    if view == "word":
-        return model.word_probs(passage.rows)
-    if view in SIDES:
-        return model.neighbour_probs(view, passage.neighbours(view))
-    return model.context_probs(passage)
+def rank(model: WordClasses, view: str, passage: Passage, n: int) -> Ranking:
+    """The best classes by the "word", its "left" or "right" neighbour, or all: "context"."""
+
+    def ranked(part: Passage) -> Ranking:
+        if view == "context":
+            return model.context_ranking(part, n)
+        if view == "word":
+            return top_classes(model.word_probs(part.rows), n)
+        return top_classes(model.neighbour_probs(view, part.neighbours(view)), n)
+
+    parts = in_parts(len(passage.rows), 16 * model.n_classes)  # these stay in the cache
+    if len(parts) == 1:
+        return ranked(passage)
+    return Ranking(*map(np.concatenate, zip(*map(ranked, map(passage.part, parts)), strict=True)))
+
+
+def _texts(doc: Doc, orths: list[int]) -> list[str]:
+    """A string that is used again has its hash ready, and is found faster in a vocabulary."""
+    if len(_TEXTS) > _REMEMBERED_TEXTS:
+        _TEXTS.clear()
+    known, strings = _TEXTS.get, doc.vocab.strings
+    return [known(orth) or _TEXTS.setdefault(orth, strings[orth]) for orth in orths]
+
+
+def texts_of(doc: Doc) -> list[str]:
+    return _texts(doc, doc.to_array(ORTH).tolist())
+
+
+def passage_of(model: WordClasses, docs: Sequence[Doc]) -> Passage:
+    texts = list(chain.from_iterable(map(texts_of, docs)))
+    offsets = np.fromiter(accumulate(map(len, docs), initial=0), int) if len(docs) > 1 else None
+    return Passage.of(texts, model.rows(texts), offsets)
+
+
+def as_lists(table: np.ndarray, ranking: Ranking) -> list[list[Any]]:
+    """The rows of a table that is laid out like `ranking`, without the places that are empty."""
+    if ranking.probs[:, -1].all():
+        return table.tolist()
+    sizes = (ranking.probs > 0).sum(axis=1).tolist()
+    return [row[:size] for row, size in zip(table.tolist(), sizes, strict=True)]
 
 
 def _reach(doc: Doc, start: int, step: int) -> int:
@@ -44,7 +80,8 @@ class _Block(NamedTuple):
         reach: The farthest that any token's words are from it, whitespace counted.
     """
 
-    rankings: list[Ranking]
+    ranking: Ranking
+    best: list[int]
     first: int
     orths: list[int]
     reach: int
@@ -52,12 +89,14 @@ class _Block(NamedTuple):
 
     def holds_for(self, doc: Doc, i: int) -> bool:
         """The Doc may have been retokenized, or be another in the same place in memory."""
-        if len(doc) != self.doc_length:
+        _, _, first, orths, reach, doc_length = self
+        if len(doc) != doc_length:
             return False
-        first, orths = self.first, self.orths
-        for at in range(max(i - self.reach, first), min(i + self.reach + 1, first + len(orths))):
-            if doc[at].orth != orths[at - first]:
+        at = i - reach if i - reach > first else first
+        for orth in orths[at - first : i + reach + 1 - first]:
+            if doc[at].orth != orth:
                 return False
+            at += 1
         return True
 
 
@@ -76,7 +115,17 @@ class Rankings:
     def names(self) -> list[str]:
         return class_names(self.model)
 
-    def of(self, token: Token, view: str) -> Ranking:
+    def best(self, token: Token) -> int:
+        """The token's class in its context."""
+        return self._block_of(token, "best").best[token.i % _BLOCK]
+
+    def of(self, token: Token, view: str, part: str) -> list[Any]:
+        """The token's "classes" or "probs"."""
+        ranking, row = self._block_of(token, view).ranking, token.i % _BLOCK
+        probs = ranking.probs[row].tolist()
+        return getattr(ranking, part)[row].tolist()[: len(probs) - probs.count(0)]
+
+    def _block_of(self, token: Token, view: str) -> _Block:
         doc, i = token.doc, token.i
         key = (id(doc), i - i % _BLOCK, view)
         block = self._blocks.get(key)
@@ -84,27 +133,18 @@ class Rankings:
             if len(self._blocks) > _REMEMBERED_BLOCKS:
                 self._blocks = {}
             block = self._blocks[key] = self._block(doc, key[1], view)
-        return block.rankings[i % _BLOCK]
+        return block
 
     def _block(self, doc: Doc, start: int, view: str) -> _Block:
         end = min(start + _BLOCK, len(doc))
-        first = _reach(doc, start, -1)
-        tokens = list(doc[first : _reach(doc, end - 1, 1) + 1])
-        texts = [token.text for token in tokens]
+        first, last = _reach(doc, start, -1), _reach(doc, end - 1, 1)
+        if len(doc) <= _BLOCK:
+            orths = doc.to_array(ORTH).tolist()
+        else:
+            orths = [token.orth for token in doc[first : last + 1]]
+        texts = _texts(doc, orths)
         passage = Passage.of(texts, self.model.rows(texts)).part(slice(start - first, end - first))
-        orths, reach = [token.orth for token in tokens], REACH + sum(map(str.isspace, texts))
-        return _Block(self._ranked(view, passage), first, orths, reach, len(doc))
-
-    def _ranked(self, view: str, passage: Passage) -> list[Ranking]:
-        classes, probs = top_classes(view_probs(self.model, view, passage), self.top_n)
-        results = zip(
-            classes.tolist(), probs.tolist(), (probs > 0).sum(axis=1).tolist(), strict=True
-        )
-        return [(best[:size], shares[:size]) for best, shares, size in results]
-
-    def of_all(self, doc: Doc, views: Iterable[str]) -> dict[str, list[Ranking]]:
-        """Every token's rankings at once."""
-        texts = [token.text for token in doc]
-        passage = Passage.of(texts, self.model.rows(texts))
-        parts = list(map(passage.part, in_parts(len(doc), self.model.n_classes)))
-        return {view: [r for part in parts for r in self._ranked(view, part)] for view in views}
+        view, top_n = ("context", 1) if view == "best" else (view, self.top_n)
+        ranking = rank(self.model, view, passage, top_n)
+        reach = REACH + sum(map(str.isspace, texts))
+        return _Block(ranking, ranking.classes[:, 0].tolist(), first, orths, reach, len(doc))

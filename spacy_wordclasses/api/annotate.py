@@ -11,8 +11,7 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_wordclasses.annotation.annotator import Annotator
-from spacy_wordclasses.annotation.extensions import token_records
+from spacy_wordclasses.api.class_fields import ClassFields
 from spacy_wordclasses.api.pipelines import load_pipeline, names_pipeline
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.loading import load
@@ -25,7 +24,7 @@ from spacy_wordclasses.formats.suggestions import entity_fields
 from spacy_wordclasses.formats.table import is_plain_text
 from spacy_wordclasses.formats.unlabelled import plain_records
 from spacy_wordclasses.formats.unlabelled_docs import record_doc
-from spacy_wordclasses.formats.writers import WRITERS, Additions
+from spacy_wordclasses.formats.writers import WRITERS, Additions, json_members
 from spacy_wordclasses.storage.inputs import Shard, format_suffix
 from spacy_wordclasses.storage.outputs import (
     PathLike,
@@ -40,21 +39,6 @@ from spacy_wordclasses.tasks.inputs import bare, carry_over
 _MOST_WHOLE_LINES, _MOST_WRAPPED_LINES = 1 / 3, 200  # a share, and a number
 
 Annotate = Callable[[Iterable[Doc]], Iterator[Additions]]
-
-
-def _classes(doc: Doc, kind: str) -> Additions:
-    tokens, misc = token_records(kind, doc), []
-    for token in tokens:
-        misc.append(
-            {
-                "Class": str(token["class"]),
-                "Path": token.get("path", ""),
-                "Classes": ",".join(map(str, token["classes"])),
-                "Probs": ",".join(f"{p:.3f}" for p in token["probs"]),
-            }
-        )
-        token |= {name: [round(p, 4) for p in token[name]] for name in ("probs", "context_probs")}
-    return Additions(kind, tokens, misc)
 
 
 def analyses_of(doc: Doc) -> Additions:
@@ -79,19 +63,18 @@ def analyses_of(doc: Doc) -> Additions:
             "morph": str(token.morph),
             "dep": token.dep_,
         }
+        known = {name: value for name, value in own.items() if value}
         tokens.append(
-            {name: value for name, value in own.items() if value}
-            | ({"head": words.get(token.head.i)} if token.dep else {})
+            json_members(known | ({"head": words.get(token.head.i)} if token.dep else {}))
         )
     return Additions("pipeline", tokens, [{} for _ in doc], fields, doc)
 
 
-def _with_classes(model: PathLike | WordClasses, lang: str | None) -> tuple[Language, Annotate]:
+def _with_classes(
+    model: PathLike | WordClasses, lang: str | None, format: str
+) -> tuple[Language, Annotate]:
     classes = load(model)
-    nlp, kind = blank(lang or classes.lang or "en"), classes.kind
-    annotator = Annotator(nlp.vocab, kind, kind, None, 5)
-    annotator.set_classes(classes)
-    return nlp, lambda docs: (_classes(annotator(doc), kind) for doc in docs)
+    return blank(lang or classes.lang or "en"), ClassFields(classes, format)
 
 
 def blanked(doc: Doc) -> Doc:
@@ -153,7 +136,7 @@ def annotate(
     check_not_input(output, files)
     check_output(output, "an earlier output of annotate", starts_with(ANNOTATED))
     is_pipeline = names_pipeline(model)
-    nlp, add = _with_pipeline(model) if is_pipeline else _with_classes(model, lang)  # type: ignore[arg-type]
+    nlp, add = _with_pipeline(model) if is_pipeline else _with_classes(model, lang, format)  # type: ignore[arg-type]
 
     records = read_records(files, nlp, unwrap=is_pipeline, pretokenized=pretokenized)
 

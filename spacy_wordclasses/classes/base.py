@@ -7,7 +7,7 @@ from copy import copy
 from functools import cached_property
 from itertools import repeat
 from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,7 +24,7 @@ from spacy_wordclasses.storage.archive import (
 from spacy_wordclasses.storage.outputs import PathLike, write_bytes
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError
-from spacy_wordclasses.support.tables import dense_rows, to_probs
+from spacy_wordclasses.support.tables import plus_row
 
 SIDES = ("left", "right")
 # For a word that the model lacks: how many tokens its other letter cases count for at most, where
@@ -48,14 +48,29 @@ def look_up(index: dict[str, int], word: str) -> int:
     return UNKNOWN if row is None else row
 
 
-def top_classes(probs: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's `n` best classes and their probabilities. Ties go to the lower class."""
-    rows, left = np.arange(len(probs)), probs.copy()
-    best = np.empty((len(probs), min(n, probs.shape[1])), np.int64)
-    for rank in range(best.shape[1]):
-        best[:, rank] = left.argmax(axis=1)
-        left[rows, best[:, rank]] = -1
-    return best, probs[rows[:, None], best]
+class Ranking(NamedTuple):
+    """Tokens x ranks, best first. A place with no class has -1 and the probability 0."""
+
+    classes: np.ndarray
+    probs: np.ndarray
+
+
+def top_classes(weights: np.ndarray, n: int, totals: np.ndarray | None = None) -> Ranking:
+    """Each row's `n` best classes. Ties go to the lower class. This writes over `weights`.
+
+    They are probabilities, unless they must be divided by their `totals`.
+    """
+    shape, cells = (min(n, weights.shape[1]), len(weights)), weights.reshape(-1)
+    classes, probs = np.empty(shape, np.int64), np.empty(shape, weights.dtype)
+    starts = np.arange(0, len(cells), weights.shape[1])
+    for rank in range(len(classes)):
+        places = starts + cells.reshape(weights.shape).argmax(axis=1, out=classes[rank])
+        probs[rank] = cells[places]
+        cells[places] = -1
+    if totals is not None:
+        probs /= totals
+    classes[probs == 0] = UNKNOWN
+    return Ranking(classes.T, probs.T)
 
 
 class WordClasses(ABC):
@@ -127,8 +142,8 @@ class WordClasses(ABC):
 
     def rows(self, words: Sequence[str]) -> np.ndarray:
         rows = np.fromiter(map(self._index.get, words, repeat(UNKNOWN)), np.int64, len(words))
-        missed = np.flatnonzero(rows == UNKNOWN)
-        rows[missed] = [look_up(self._index, words[i]) for i in missed.tolist()]
+        for i in (rows == UNKNOWN).nonzero()[0].tolist():
+            rows[i] = look_up(self._index, words[i])
         return rows
 
     @property
@@ -159,13 +174,15 @@ class WordClasses(ABC):
         """A word in its commonest letter case. One that is unknown is likeliest a name."""
         return self._commonest_casings.get(normalize(lower)) or lower.capitalize()
 
+    def any_case_row(self, word: str) -> int:
+        """The row of the word as written, else in lower case, else with a capital."""
+        index = self._index
+        if (row := look_up(index, word)) == UNKNOWN:
+            row = look_up(index, word.lower())
+        return look_up(index, word.capitalize()) if row == UNKNOWN else row
+
     def any_case_rows(self, words: Sequence[str]) -> np.ndarray:
-        """The row of each word as written, else in lower case, else with a capital."""
-        rows = self.rows(words)
-        for change in (str.lower, str.capitalize):
-            if len(missed := np.flatnonzero(rows == UNKNOWN)):
-                rows[missed] = self.rows([change(words[i]) for i in missed.tolist()])
-        return rows
+        return np.fromiter(map(self.any_case_row, words), np.int64, len(words))
 
     def path(self, word: str) -> str:
         """The bit string of the word's class; "" if the word is unknown."""
@@ -207,6 +224,9 @@ class WordClasses(ABC):
     def context_probs(self, passage: Passage) -> np.ndarray:
         """P(class | the word and those around it). Every row sums to 1."""
 
+    def context_ranking(self, passage: Passage, n: int) -> Ranking:
+        return top_classes(self.context_probs(passage), n)
+
     @abstractmethod
     def top_contexts(self, n: int) -> list[dict[str, list[str]]]:
         """For each class, its `n` commonest contexts of each kind."""
@@ -234,12 +254,15 @@ class WordClasses(ABC):
         """P(class) for words that the model lacks, by their spelling and other letter cases."""
         if not (self.spelled and words):
             return otherwise
-        weights = self._spelling.probs(list(map(normalize, words)))
+        return np.array(list(map(self._unknown_word_probs, words)))
+
+    def _unknown_word_probs(self, word: str) -> np.ndarray:
+        weights, total = self._spelling.of(normalize(word)), 1
         for change, most in _OTHER_CASES:
-            rows = self.rows(list(map(change, words)))
-            tokens = np.clip(self.counts[rows], 1, most).astype(np.float32)
-            weights += tokens[:, None] * dense_rows(self.word_table, rows)
-        return to_probs(weights)
+            if (row := self.row(change(word))) != UNKNOWN:
+                tokens = min(max(self.counts.item(row), 1), most)
+                weights, total = plus_row(weights, self.word_table, row, tokens), total + tokens
+        return weights if total == 1 else weights / weights.sum()
 
     def _evidence(self, passage: Passage, blur: np.ndarray | None = None) -> np.ndarray:
         """P(class | neighbour) / P(class), for both. `blur`, K x K, spreads each first."""

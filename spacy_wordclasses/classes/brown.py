@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.classes.base import SIDES, WordClasses
+from spacy_wordclasses.classes.base import SIDES, Ranking, WordClasses, top_classes
 from spacy_wordclasses.classes.passages import UNKNOWN, Passage
 from spacy_wordclasses.storage.archive import Archive, require, smallest, within
 from spacy_wordclasses.support.tables import column_tops, dense_rows, membership, to_probs
@@ -95,12 +95,25 @@ class BrownClasses(WordClasses):
         )
 
     def context_probs(self, passage: Passage) -> np.ndarray:
-        """A known word has its one class. Any other is likeliest in a class that has many words."""
-        probs, unknown = self.word_probs(passage.rows), passage.unknown()
-        evidence = self._evidence(unknown) ** np.float32(_TRUST if self.spelled else 1)
-        priors = self.unknown_probs(unknown.words, self._types)
-        probs[passage.rows == UNKNOWN] = to_probs(priors * evidence)
+        """A known word has its one class."""
+        probs = self.word_probs(passage.rows)
+        probs[passage.rows == UNKNOWN] = self._guesses(passage.unknown())
         return probs
+
+    def context_ranking(self, passage: Passage, n: int) -> Ranking:
+        shape, is_unknown = (len(passage.rows), min(n, self.n_classes)), passage.rows == UNKNOWN
+        classes, probs = np.full(shape, UNKNOWN), np.zeros(shape, np.float32)
+        classes[:, 0], probs[:, 0] = self.classes[passage.rows], 1
+        if is_unknown.any():
+            classes[is_unknown], probs[is_unknown] = top_classes(
+                self._guesses(passage.unknown()), n
+            )
+        return Ranking(classes, probs)
+
+    def _guesses(self, unknown: Passage) -> np.ndarray:
+        """An unknown word is likeliest in a class that has many words."""
+        evidence = self._evidence(unknown) ** np.float32(_TRUST if self.spelled else 1)
+        return to_probs(self.unknown_probs(unknown.words, self._types) * evidence)
 
     @cached_property
     def _types(self) -> np.ndarray:

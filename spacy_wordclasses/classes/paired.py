@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from spacy_wordclasses.classes.base import Ranking, top_classes
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.classes.passages import EDGE, UNKNOWN, Passage
 from spacy_wordclasses.storage.archive import Archive, require, smallest, within
-from spacy_wordclasses.support.tables import dense_rows, to_probs
+from spacy_wordclasses.support.tables import dense_rows, mixed_rows, to_probs
 
 # The kind of context at each of PLACES; how many of the commonest words are contexts by themselves
 # there, where any other stands for its group; and the exponent of its evidence.
@@ -18,17 +19,18 @@ _OWN_WORDS = (2000, 2000, 200, 200)
 _WEIGHTS = (1, 1, 0.5, 0.5)
 _PRIOR_WINDOWS = 300  # of each class, spread over the contexts as all classes' are
 
-# The exponent of the evidence on a known word, and on any other.
-_TRUST, _UNKNOWN_TRUST = 0.8, 0.4
+_TRUST = 0.8  # the exponent of the evidence on a known word; on any other it is half that
 # What a token of a word counts for in that word with capitals: beginning a sentence, or within one.
 _OPENING_SHARE, _INNER_SHARE = 3, 0.05
 _OTHER_USES, _COMMON_WORDS = np.float32(0.1), 10_000
 _JOINING_MARKS = frozenset(",;)]&'’/-،、")
+_EACH_PLACE = np.arange(len(KINDS))[:, None]
+_UNSET = -3  # in place of a row
 
 
 def opens_sentence(word: str) -> bool:
     """Whether a capital after this token may be that of a sentence's first word."""
-    return not (word in _JOINING_MARKS or any(map(str.isalnum, word)))
+    return not (word in _JOINING_MARKS or word.isalnum() or any(map(str.isalnum, word)))
 
 
 def context_names(words: list[str], group_names: list[str]) -> dict[str, list[str]]:
@@ -84,8 +86,8 @@ class PairedClasses(LDAClasses):
         return context_odds(self.context_classes.toarray(), self.context_sizes)
 
     @cached_property
-    def _log_odds(self) -> np.ndarray:
-        return np.log(self.odds)
+    def _trusted_odds(self) -> np.ndarray:
+        return self.odds ** np.float32(_TRUST)
 
     @cached_property
     def _neighbour_rows(self) -> dict[str, np.ndarray]:
@@ -110,28 +112,62 @@ class PairedClasses(LDAClasses):
         prior = np.float32(self.alpha * self.n_classes) * self._other_uses[counts.argmax(axis=1)]
         return to_probs(counts + prior * (rows >= 0)[:, None])
 
-    def _known_probs(self, passage: Passage) -> np.ndarray:
+    @cached_property
+    def _known_lowers(self) -> np.ndarray:
+        return np.full(len(self.words) + 1, _UNSET)
+
+    def _lower_rows(self, rows: np.ndarray) -> np.ndarray:
+        """The row of each word in lower case, if that is another word; else UNKNOWN."""
+        known = self._known_lowers
+        for row in rows[known[rows] == _UNSET].tolist():
+            word = self.words[row] if row != UNKNOWN else ""
+            lower = row if word.islower() else self.row(word.lower())
+            known[row] = UNKNOWN if row in (lower, UNKNOWN) else lower
+        return known[rows]
+
+    def _priors(self, passage: Passage) -> np.ndarray:
         """P(class | word), where a word with capitals may also be the one in lower case."""
-        probs = dense_rows(self.word_table, passage.rows)
-        lowers = self.rows(list(map(str.lower, passage.words)))
-        cased = np.flatnonzero((lowers != passage.rows) & (np.minimum(lowers, passage.rows) >= 0))
-        opening = [
-            left == EDGE or (left != UNKNOWN and opens_sentence(self.words[left]))
+        rows, lowers = passage.rows, self._lower_rows(passage.rows)
+        cased, shares = (lowers != UNKNOWN).nonzero()[0], np.zeros(len(rows), np.float32)
+        weights = self.counts[lowers[cased]] * [
+            _OPENING_SHARE if self._is_opening(left) else _INNER_SHARE
             for left in passage.around[cased, 0].tolist()
         ]
-        weights = np.where(opening, _OPENING_SHARE, _INNER_SHARE) * self.counts[lowers[cased]]
-        shares = (weights / (weights + self.counts[passage.rows[cased]]))[:, None]
-        probs[cased] += shares * (dense_rows(self.word_table, lowers[cased]) - probs[cased])
-        return probs + _OTHER_USES * self._other_uses[probs.argmax(axis=1)]
+        shares[cased] = weights / (weights + self.counts[rows[cased]])
+        factors = np.concatenate([1 - shares, shares[cased]])
+        owners = np.concatenate([np.arange(len(rows)), cased])
+        probs = mixed_rows(
+            self.word_table, np.concatenate([rows, lowers[cased]]), factors, owners, len(rows)
+        )
+        probs += self._unseen_uses.take(probs.argmax(axis=1), axis=0)
+        for token in (rows == UNKNOWN).nonzero()[0].tolist():
+            word = passage.words[token]
+            probs[token] = self._unknown_word_probs(word) if self.spelled else self.class_probs
+        return probs
+
+    def _is_opening(self, left: int) -> bool:
+        return left == EDGE or (left != UNKNOWN and opens_sentence(self.words[left]))
+
+    @cached_property
+    def _unseen_uses(self) -> np.ndarray:
+        return _OTHER_USES * self._other_uses
+
+    def _context_weights(self, passage: Passage) -> np.ndarray:
+        contexts = self.context_numbers[_EACH_PLACE, passage.around.T]
+        weights = self._trusted_odds.take(contexts[0], axis=0)
+        for own in contexts[1:]:
+            weights *= self._trusted_odds.take(own, axis=0)
+        unknown = (passage.rows == UNKNOWN).nonzero()[0]
+        weights[unknown] = np.sqrt(weights[unknown])
+        weights *= self._priors(passage)
+        return weights
 
     def context_probs(self, passage: Passage) -> np.ndarray:
-        priors, is_unknown = self._known_probs(passage), passage.rows == UNKNOWN
-        priors[is_unknown] = self.unknown_probs(passage.unknown().words, self.class_probs)
-        evidence = np.zeros_like(priors)
-        for numbers, rows in zip(self.context_numbers, passage.around.T, strict=True):
-            evidence += self._log_odds[numbers[rows]]
-        evidence *= np.where(is_unknown, np.float32(_UNKNOWN_TRUST), np.float32(_TRUST))[:, None]
-        return to_probs(priors * np.exp(evidence, out=evidence))
+        return to_probs(self._context_weights(passage))
+
+    def context_ranking(self, passage: Passage, n: int) -> Ranking:
+        weights = self._context_weights(passage)
+        return top_classes(weights, n, np.einsum("tk->t", weights))
 
     def _to_archive(self, archive: Archive) -> None:
         super()._to_archive(archive)

@@ -9,6 +9,7 @@ UNKNOWN = -1  # in place of a word's row
 EDGE = -2  # likewise, beyond the end of a sequence
 PLACES = (-1, 1, -2, 2)  # of a window's words, from its middle
 REACH = 2
+_BEYOND, _PADDED_PLACES = np.full(REACH, EDGE), np.add(PLACES, REACH)
 
 
 class Passage(NamedTuple):
@@ -29,6 +30,9 @@ class Passage(NamedTuple):
         cls, words: Sequence[str], rows: np.ndarray, offsets: np.ndarray | None = None
     ) -> "Passage":
         """Sequence s is tokens offsets[s] to offsets[s + 1]. Whitespace is nobody's neighbour."""
+        if offsets is None and not any(map(str.isspace, words)):
+            padded = np.concatenate([_BEYOND, rows, _BEYOND])
+            return cls(words, rows, padded[np.arange(len(rows))[:, None] + _PADDED_PLACES])
         is_word = ~np.fromiter(map(str.isspace, words), bool, len(words))
         before = np.append(0, np.cumsum(is_word))  # how many words come before each token
         offsets = np.array([0, len(words)]) if offsets is None else offsets

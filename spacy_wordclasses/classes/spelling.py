@@ -1,15 +1,15 @@
 """What a word's spelling says of its class."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.support.tables import dense_rows, to_probs
+from spacy_wordclasses.support.tables import RememberedRows, plus_row, to_probs
 
 _LONGEST_SHAPE, _LONGEST_SUFFIX = 6, 4
-_LEVELS = 2 + _LONGEST_SUFFIX
 _PRIOR_WORDS = 30  # what each level's estimate counts for in the next
 _MOST_WORDS = 30_000  # more take longer and teach no more
 
@@ -27,7 +27,12 @@ _SHAPES = _Shapes()
 
 def shape(word: str) -> str:
     """X, x and 0 for each run of capitals, other letters and digits: "Xx-0" for "Apollo-11"."""
-    return "".join([char for char, _ in groupby(word.translate(_SHAPES))])
+    return _without_repeats(word.translate(_SHAPES))
+
+
+@lru_cache(2**12)
+def _without_repeats(text: str) -> str:
+    return "".join([char for char, _ in groupby(text)])
 
 
 def _levels(word: str) -> list[str]:
@@ -58,12 +63,22 @@ class Spelling:
         ones, size = np.ones(len(ids), np.float32), (len(self._index), table.shape[0])
         self._counts = csr_array(csr_array((ones, (ids, owners)), shape=size) @ table)
         self._usual = to_probs(table[rows].sum(axis=0) + np.float32(0.01))
+        self._probs = RememberedRows(table.shape[1])
+
+    def of(self, word: str) -> np.ndarray:
+        """The array is shared, and must not be written to."""
+        return self._at(_levels(word))
+
+    def _at(self, levels: list[str]) -> np.ndarray:
+        """The last level implies those before it."""
+        while levels and levels[-1] not in self._index:
+            levels.pop()
+        if not levels:
+            return self._usual
+        if (probs := self._probs.get(level := levels.pop())) is None:
+            weights = plus_row(_PRIOR_WORDS * self._at(levels), self._counts, self._index[level], 1)
+            probs = self._probs.keep(level, weights / weights.sum())
+        return probs
 
     def probs(self, words: Sequence[str]) -> np.ndarray:
-        ids = np.full((len(words), _LEVELS), -1)
-        for row, levels in zip(ids, map(_levels, words), strict=True):
-            row[: len(levels)] = [self._index.get(level, -1) for level in levels]
-        probs = self._usual
-        for level in ids.T:
-            probs = to_probs(dense_rows(self._counts, level) + _PRIOR_WORDS * probs)
-        return probs
+        return np.array(list(map(self.of, words)), np.float32).reshape(-1, len(self._usual))

@@ -34,4 +34,5 @@ def token_scopes(scope: Scope) -> Iterator[Scope]:
     """The scope's examples in parts, so that a huge Doc's features are never all held at once."""
     if len(scope.focus) <= 2 * BATCH_TOKENS:
         return iter([scope])
-    return map(scope.at, np.array_split(scope.focus, len(scope.focus) // BATCH_TOKENS))
+    starts = range(0, len(scope.focus), BATCH_TOKENS)
+    return (scope.part(slice(start, start + BATCH_TOKENS)) for start in starts)

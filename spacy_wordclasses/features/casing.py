@@ -10,6 +10,7 @@ import numpy as np
 
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.features.tokens import Tokens
+from spacy_wordclasses.support.jit import kernel
 
 # What a model does with letter case.
 AS_WRITTEN, WHERE_CASELESS, ALWAYS = "as written", "restored where caseless", "always restored"
@@ -34,15 +35,34 @@ def has_letter_case(tokens: Tokens) -> np.ndarray:
 
 def caseless(tokens: Tokens) -> np.ndarray:
     """For each token, whether its sentence's letter case says nothing."""
-    is_lower = tokens.column("IS_LOWER") != 0
-    capitals = _per_sentence(tokens, tokens.orths != tokens.column("LOWER"))
-    lower = _per_sentence(tokens, is_lower)
-    long_lower = _per_sentence(tokens, is_lower & (tokens.column("LENGTH") > _LONGEST_SMALL_WORD))
-    upper = _per_sentence(tokens, tokens.column("IS_UPPER") != 0)
-    is_headline = (3 * lower <= capitals) & (long_lower == 0) & (capitals <= _MOST_HEADLINE_WORDS)
-    is_title = (capitals >= _LEAST_TITLE_WORDS) & ((lower == 0) | is_headline)
-    is_upper = (upper == capitals) & (upper > 1) & (lower == 0)
-    return ((capitals == 0) & (lower > 0)) | is_upper | is_title
+    columns = map(tokens.column, ("ORTH", "LOWER", "IS_LOWER", "IS_UPPER", "LENGTH"))
+    return _caseless(tokens.sentence_offsets, *columns)
+
+
+@kernel
+def _caseless(
+    offsets: np.ndarray,
+    orths: np.ndarray,
+    lowers: np.ndarray,
+    is_lower: np.ndarray,
+    is_upper: np.ndarray,
+    lengths: np.ndarray,
+) -> np.ndarray:
+    found = np.empty(len(orths), np.bool_)
+    for sentence in range(len(offsets) - 1):
+        own = range(offsets[sentence], offsets[sentence + 1])
+        capitals = lower = long_lower = upper = 0
+        for i in own:
+            capitals += orths[i] != lowers[i]
+            lower += is_lower[i] != 0
+            long_lower += is_lower[i] != 0 and lengths[i] > _LONGEST_SMALL_WORD
+            upper += is_upper[i] != 0
+        is_headline = 3 * lower <= capitals <= _MOST_HEADLINE_WORDS and not long_lower
+        is_title = capitals >= _LEAST_TITLE_WORDS and (not lower or is_headline)
+        is_capitals = upper == capitals > 1 and not lower
+        for i in own:
+            found[i] = (lower > 0 and not capitals) or is_capitals or is_title
+    return found
 
 
 def restored_tokens(tokens: Tokens, casing: str) -> np.ndarray | None:
@@ -53,7 +73,7 @@ def restored_tokens(tokens: Tokens, casing: str) -> np.ndarray | None:
 
 def spelling_keys(tokens: Tokens) -> np.ndarray:
     """Equal for tokens that `spellings` gives alike."""
-    if tokens.restored is None:
+    if tokens.restored is None or not tokens.restored.any():
         return tokens.orths
     return np.where(tokens.restored, tokens.column("LOWER") ^ _RESTORED_KEY, tokens.orths)
 

@@ -5,22 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spacy_wordclasses.annotation.rankings import view_probs
-from spacy_wordclasses.classes.base import WordClasses, top_classes
+from spacy_wordclasses.annotation.rankings import rank
+from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.passages import UNKNOWN, Passage
 from spacy_wordclasses.features.casing import speller, spellings
 from spacy_wordclasses.features.nodes import Node
-from spacy_wordclasses.features.predicates import Predicate, WordColumn, Words
+from spacy_wordclasses.features.predicates import Predicate, WordColumn, WordPredicate, Words
 from spacy_wordclasses.features.scope import EDGE, Scope, Sites
-from spacy_wordclasses.features.values import Fired, key_of, take
+from spacy_wordclasses.features.values import Fired, take
 from spacy_wordclasses.support.arrays import offsets_of
-from spacy_wordclasses.support.tables import in_parts
 
-CASINGS: dict[str, Callable[[WordClasses, Words], np.ndarray]] = {
-    "exact": lambda model, words: model.rows(words.written),
-    "lower": lambda model, words: model.rows(list(map(str.lower, words.written))),
-    "title": lambda model, words: model.rows(list(map(str.capitalize, words.written))),
-    "anycase": lambda model, words: model.any_case_rows(words.written),
+CASINGS: dict[str, Callable[[WordClasses, list[str]], Iterable[int]]] = {
+    "exact": lambda model, words: map(model.row, words),
+    "lower": lambda model, words: map(model.row, map(str.lower, words)),
+    "title": lambda model, words: map(model.row, map(str.capitalize, words)),
+    "anycase": lambda model, words: map(model.any_case_row, words),
 }
 
 
@@ -32,35 +31,38 @@ class Row(WordColumn):
     casing: str
     outside = 0
 
-    def read(self, words: Words, models: dict[str, WordClasses]) -> Iterable[int]:
-        return (CASINGS[self.casing](models[self.prefix].trusted, words) + 1).tolist()
+    def source(self, models: dict[str, WordClasses]) -> str:
+        return models[self.prefix].fingerprint
+
+    def look_up(self, words: Words) -> list[int]:
+        if (rows := words.rows.get(self)) is None:
+            model = words.models[self.prefix].trusted
+            rows = words.rows[self] = list(CASINGS[self.casing](model, words.written))
+        return rows
+
+    def read(self, words: Words) -> list[int]:
+        return [row + 1 for row in self.look_up(words)]
 
     def of(self, scope: Scope) -> np.ndarray:
-        return scope.once(self, lambda: scope.words[self].view(np.int64) - 1)
+        return scope.once(self, lambda: scope.words.of(self).view(np.int64) - 1)
 
     def fire(self, scope: Scope, sites: Sites) -> Fired:
         raise TypeError("A row is read by predicates, and is not a feature.")
 
 
-def _label_keys(scope: Scope, owner: Node, labels: Callable[[], list[str]]) -> np.ndarray:
-    """The keys of a list of labels that depends on the models alone."""
-    if scope.names is not None:
-        return np.array([scope.key(label) for label in labels()], np.uint64)
-    return scope.once(
-        owner, lambda: np.array([key_of(label) for label in labels()], np.uint64), lasting=True
-    )
-
-
 def _class_keys(scope: Scope, row: Row) -> np.ndarray:
     """The key of each class id, and last the key 0."""
-    return _label_keys(
-        scope, row, lambda: [*map(str, range(scope.models[row.prefix].n_classes)), ""]
-    )
+
+    def keys() -> np.ndarray:
+        labels = [*map(str, range(scope.models[row.prefix].n_classes)), ""]
+        return np.array(list(map(scope.key, labels)), np.uint64)
+
+    return scope.once(row, keys, lasting=True) if scope.names is None else keys()
 
 
 @dataclass(frozen=True)
 class Ranked(Predicate):
-    """The class at one rank, in one of the views of `view_probs`."""
+    """The class at one rank, in one of the `VIEWS`."""
 
     row: Row
     view: str
@@ -75,39 +77,39 @@ class Ranked(Predicate):
             deciding = rows if self.view == "word" else cases.neighbours(self.view)
             _, firsts, spread = np.unique(deciding, return_index=True, return_inverse=True)
             cases = cases.pick(firsts)
-        classes = []
-        for part in in_parts(len(cases.rows), model.n_classes):
-            best, probs = top_classes(view_probs(model, self.view, cases.part(part)), self.rank)
-            classes.append(np.where(probs[:, -1] > 0, best[:, -1], UNKNOWN))
-        keys = _class_keys(scope, self.row)[np.concatenate(classes)[spread]]
+        classes = rank(model, self.view, cases, self.rank).classes[:, -1]
+        keys = _class_keys(scope, self.row)[classes[spread]]
         return np.append(keys, scope.key(EDGE))
 
 
 @dataclass(frozen=True)
-class Path(Predicate):
-    """The first `bits` of the word's Brown path."""
-
+class _OfRow(WordPredicate):
     row: Row
-    bits: int | None
 
-    def keys(self, scope: Scope) -> np.ndarray:
-        model = scope.models[self.row.prefix]
-        model.require_paths()
-        keys = _label_keys(scope, self, lambda: [*(path[: self.bits] for path in model.paths), ""])
-        return np.append(keys[model.classes_of(self.row.of(scope)[:-1])], scope.key(EDGE))
+    def source(self, models: dict[str, WordClasses]) -> str:
+        return self.row.source(models)
 
 
 @dataclass(frozen=True)
-class Frequency(Predicate):
+class Path(_OfRow):
+    """The first `bits` of the word's Brown path."""
+
+    bits: int | None
+
+    def values(self, words: Words) -> Iterable[str]:
+        model, bits = words.models[self.row.prefix], self.bits
+        model.require_paths()
+        paths, class_of = model.paths, model.classes.item
+        return [paths[class_of(row)][:bits] if row >= 0 else "" for row in self.row.look_up(words)]
+
+
+@dataclass(frozen=True)
+class Frequency(_OfRow):
     """The number of binary digits in the word's count; 0 if it is unknown."""
 
-    row: Row
-
-    def keys(self, scope: Scope) -> np.ndarray:
-        rows = self.row.of(scope)[:-1]
-        digits = np.frexp(scope.models[self.row.prefix].counts[rows] * (rows >= 0))[1]
-        keys = _label_keys(scope, self, lambda: list(map(str, range(65))))
-        return np.append(keys[digits], scope.key(EDGE))
+    def values(self, words: Words) -> Iterable[str]:
+        count_of, rows = words.models[self.row.prefix].counts.item, self.row.look_up(words)
+        return [str(count_of(row).bit_length()) if row >= 0 else "0" for row in rows]
 
 
 @dataclass(frozen=True)
@@ -118,11 +120,20 @@ class Distribution(Node):
     least: float
     power: float
 
-    def _table(self, scope: Scope) -> Fired:
-        table = scope.models[self.row.prefix].word_table
+    @property
+    def table_name(self) -> tuple[str, float, float]:
+        return self.row.prefix, self.least, self.power
+
+    def table(self, models: dict[str, WordClasses]) -> Fired:
+        """For each row of the model, with class ids in place of keys."""
+        table = models[self.row.prefix].word_table
         kept = table.data >= self.least
-        keys = _class_keys(scope, self.row)[table.indices[kept]]
-        return Fired(offsets_of(kept)[table.indptr], keys, table.data[kept] ** self.power)
+        values = table.data[kept] ** self.power
+        return Fired(offsets_of(kept)[table.indptr], table.indices[kept], values)
+
+    def _features(self, scope: Scope) -> Fired:
+        table = self.table(scope.models)
+        return table._replace(keys=_class_keys(scope, self.row)[table.keys])
 
     def fire(self, scope: Scope, sites: Sites) -> Fired:
         rows = self.row.of(scope)[sites.tokens]
@@ -130,8 +141,7 @@ class Distribution(Node):
             rows[scope.hidden(sites)] = UNKNOWN
         if scope.names is not None:
             _class_keys(scope, self.row)
-        name = (self.row.prefix, self.least, self.power)
-        return take(scope.once(name, lambda: self._table(scope), lasting=True), rows)
+        return take(scope.once(self.table_name, lambda: self._features(scope), lasting=True), rows)
 
 
 # For each name after the prefix: how to build it from a Row and its optional number.

@@ -1,6 +1,6 @@
 """A list of templates, applied to batches of examples."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +9,9 @@ from spacy.tokens import Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings
 from spacy_wordclasses.classes.base import WordClasses
+from spacy_wordclasses.features.batches import token_scopes
 from spacy_wordclasses.features.class_predicates import Ranked, Row
+from spacy_wordclasses.features.flat import FlatTemplates, flattened
 from spacy_wordclasses.features.nodes import At, Node
 from spacy_wordclasses.features.parser import parse
 from spacy_wordclasses.features.positions import GRAPH_STEPS, Step
@@ -23,6 +25,7 @@ from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import Fired, append_known, key_of, salted
 from spacy_wordclasses.features.word_table import WordTable, word_table
+from spacy_wordclasses.learners.network import Network
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.support.arrays import KeyIndex, Ragged, ranges
 from spacy_wordclasses.support.errors import WordClassesError
@@ -77,6 +80,7 @@ class _Memory(NamedTuple):
 
     source: list[str]  # the fingerprints of the classes, which it must not keep alive
     words: WordTable
+    columns: dict[WordColumn, int]
     lasting: dict[Any, Any]
 
 
@@ -96,7 +100,9 @@ class Extractor:
     ) -> None:
         self.slots, self.hide_focus = slots, hide_focus
         self.templates = [Template(text, parse(text, slots)) for text in dict.fromkeys(templates)]
-        self._salts = [template.salt for template in self.templates]
+        forms = {t.salt: None if hide_focus else flattened(t.root) for t in self.templates}
+        self._flat = {salt: form for salt, form in forms.items() if form}
+        self._nested = [(t.salt, t.root) for t in self.templates if not forms[t.salt]]
         self._memory: _Memory | None = None
         self.silent: list[str] = []
         for text, root in self.templates:
@@ -169,9 +175,11 @@ class Extractor:
                 )
         memory, source = self._memory, [model.fingerprint for model in models.values()]
         if memory is None or memory.source != source:
-            memory = self._memory = _Memory(source, word_table(models), {})
-        words = memory.words.read(self._word_columns, tokens, models)
-        return Scope(tokens, focus, {}, self.hide_focus, models, words, memory.lasting)
+            table = word_table(models)
+            columns = table.numbers(self._word_columns, models)
+            memory = self._memory = _Memory(source, table, columns, {})
+        words = memory.words.read(memory.columns, tokens, models)
+        return Scope(tokens, focus, words, {}, self.hide_focus, models, memory.lasting)
 
     @cached_property
     def _word_columns(self) -> list[WordColumn]:
@@ -179,44 +187,58 @@ class Extractor:
         return list(dict.fromkeys(node for node in nodes if isinstance(node, WordColumn)))
 
     def fire(self, scope: Scope) -> list[Fired]:
-        blocks = [template.root.fire(scope, scope.sites) for template in self.templates]
+        """Each template's features."""
+        return [template.root.fire(scope, scope.sites) for template in self.templates]
+
+    def _flat_templates(self, scope: Scope) -> FlatTemplates:
+        def laid_out() -> FlatTemplates:
+            return FlatTemplates(self._flat, scope.models, scope.words.columns)
+
+        return scope.once(FlatTemplates, laid_out, lasting=True)
+
+    def _nested_blocks(self, scope: Scope) -> list[Fired]:
+        return [salted(root.fire(scope, scope.sites), salt) for salt, root in self._nested]
+
+    def _blocks(self, scope: Scope) -> list[Fired]:
+        """All the features, with the keys that a feature index holds."""
         if self.silent:
-            by_text = dict(zip(self.texts, blocks, strict=True))
-            self.silent = [text for text in self.silent if not by_text[text].keys.any()]
-        return blocks
+            roots, sites = dict(self.templates), scope.sites
+            self.silent = [t for t in self.silent if not roots[t].fire(scope, sites).keys.any()]
+        flat = [self._flat_templates(scope).fire(scope)] if self._flat else []
+        return flat + self._nested_blocks(scope)
 
-    def keys(self, scope: Scope) -> Iterator[np.ndarray]:
-        """For each template, the keys that a feature index would hold."""
-        return self._salted(self.fire(scope))
-
-    def _salted(self, blocks: list[Fired]) -> Iterator[np.ndarray]:
-        return map(salted, (fired.keys for fired in blocks), self._salts)
+    def keys(self, scope: Scope) -> list[np.ndarray]:
+        """The keys that a feature index would hold, in parts."""
+        return [fired.keys for fired in self._blocks(scope)]
 
     def key_rows(self, scope: Scope) -> Ragged:
         """Each example's keys, for a learner that hashes them and takes no values."""
+        blocks = self._blocks(scope)
+        if len(blocks) == 1:
+            return Ragged(blocks[0].offsets, blocks[0].keys)
         index = KeyIndex()
-        rows = self.all_rows(scope, index)
+        rows = _rows(blocks, len(scope.focus), index.add)
         offsets, entries = ranges(rows.starts, rows.ends)
         return Ragged(offsets, index.keys()[rows.ids[entries]])
 
     def rows(self, scope: Scope, index: KeyIndex, *, spare: int = 0) -> Rows:
         """Each example's features that are in `index`, with room for `spare` more."""
-        return self._rows(self.fire(scope), len(scope.focus), index, spare)
-
-    def _rows(self, blocks: list[Fired], size: int, index: KeyIndex, spare: int) -> Rows:
-        bounds = np.sum([np.arange(size + 1) * spare, *(f.offsets for f in blocks)], axis=0)
-        ids, values = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.float32)
-        rows = Rows(bounds[:-1], bounds[:-1].copy(), ids, values)
-        for fired, salt in zip(blocks, self._salts, strict=True):
-            append_known(rows, fired, salt, index.slots)
-        return rows
+        return _rows(self._blocks(scope), len(scope.focus), index.find, spare)
 
     def all_rows(self, scope: Scope, index: KeyIndex) -> Rows:
         """Each example's features. Those that `index` lacks are added to it."""
-        blocks = self.fire(scope)
-        for keys in self._salted(blocks):
-            index.add(keys)
-        return self._rows(blocks, len(scope.focus), index, 0)
+        return _rows(self._blocks(scope), len(scope.focus), index.add)
+
+    def totals(self, scope: Scope, index: KeyIndex, network: Network) -> np.ndarray:
+        """As `network.totals(self.rows(scope, index))`, but faster, and in little memory."""
+
+        def nested(part: Scope) -> np.ndarray:
+            return network.totals(_rows(self._nested_blocks(part), len(part.focus), index.find))
+
+        totals: Any = self._flat_templates(scope).totals(scope, index, network) if self._flat else 0
+        if self._nested or not self._flat:
+            totals += np.concatenate(list(map(nested, token_scopes(scope))))
+        return totals
 
     def explain(self, scope: Scope) -> list[str]:
         """The first example's features, as readable strings."""
@@ -228,6 +250,17 @@ class Extractor:
                 if key:
                     lines.append(f"{text} = {names[key]}" + f" ({value:.2f})" * (value != 1))
         return lines
+
+
+def _rows(
+    blocks: list[Fired], size: int, number: Callable[[np.ndarray], np.ndarray], spare: int = 0
+) -> Rows:
+    bounds = sum((fired.offsets for fired in blocks), np.arange(size + 1) * spare)
+    ids, values = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.float32)
+    rows = Rows(bounds[:-1], bounds[:-1].copy(), ids, values)
+    for fired in blocks:
+        append_known(rows, fired, number(fired.keys))
+    return rows
 
 
 def explain_features(token: Token, templates: Sequence[str]) -> list[str]:

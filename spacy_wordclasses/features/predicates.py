@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 from spacy.tokens import Token
@@ -29,21 +28,19 @@ def _shape(word: str, is_restored: bool) -> str:
     return MARK + shape(word) if is_restored else shape(word)
 
 
-class Words(NamedTuple):
+class Words:
     """Some words as written, in their plain spelling, and that in lower case.
 
     Of those that are `restored`, `written` is their usual spelling.
     """
 
-    written: list[str]
-    plain: list[str]
-    lower: list[str]
-    restored: list[bool]
-
-    @classmethod
-    def of(cls, written: list[str], restored: list[bool]) -> "Words":
-        plains = list(map(plain, written))
-        return cls(written, plains, list(map(str.lower, plains)), restored)
+    def __init__(
+        self, written: list[str], restored: list[bool], models: dict[str, WordClasses]
+    ) -> None:
+        self.written, self.restored, self.models = written, restored, models
+        self.plain = list(map(plain, written))
+        self.lower = list(map(str.lower, self.plain))
+        self.rows: dict[Node, list[int]] = {}  # those that have been looked up in the classes
 
 
 def _flag(test: Callable[[str], bool]) -> Callable[[Words], Iterable[str]]:
@@ -74,8 +71,11 @@ class Predicate(Node):
     def keys(self, scope: Scope) -> np.ndarray:
         """The key for each token, and last for OUTSIDE."""
 
+    def column(self, scope: Scope) -> np.ndarray:
+        return scope.once(self, lambda: self.keys(scope))
+
     def fire(self, scope: Scope, sites: Sites) -> Fired:
-        keys = scope.once(self, lambda: self.keys(scope))[sites.tokens]
+        keys = self.column(scope)[sites.tokens]
         # An edge's label describes the parse, and is all that a hidden word shows.
         if scope.hide_focus and self != Annotation("DEP"):
             keys[scope.hidden(sites)] = scope.key(HIDDEN)
@@ -88,32 +88,41 @@ class WordColumn(Node):
     outside: int
 
     @abstractmethod
-    def read(self, words: Words, models: dict[str, WordClasses]) -> Iterable[int]: ...
+    def read(self, words: Words) -> list[int]: ...
+
+    def source(self, models: dict[str, WordClasses]) -> str:
+        """The fingerprint of the classes that it reads, if any."""
+        return ""
+
+
+class WordPredicate(Predicate, WordColumn):
+    outside = key_of(EDGE)
+
+    @abstractmethod
+    def values(self, words: Words) -> Iterable[str]: ...
+
+    def read(self, words: Words) -> list[int]:
+        return list(map(key_of, self.values(words)))
+
+    def keys(self, scope: Scope) -> np.ndarray:
+        def describe(token: Token) -> str:
+            return "".join(self.values(Words([token.text], [False], scope.models)))
+
+        keys = scope.words.of(self)
+        if scope.names is not None:
+            _name_keys(scope, keys[:-1], describe)
+        return keys
 
 
 @dataclass(frozen=True)
-class Spelling(Predicate, WordColumn):
+class Spelling(WordPredicate):
     name: str
     size: int = 0
-    outside = key_of(EDGE)
 
     def values(self, words: Words) -> Iterable[str]:
         if self.size:
             return map(itemgetter(AFFIXES[self.name](self.size)), words.lower)
         return WORD_FUNCTIONS[self.name](words)
-
-    def read(self, words: Words, models: dict[str, WordClasses]) -> Iterable[int]:
-        return map(key_of, self.values(words))
-
-    def keys(self, scope: Scope) -> np.ndarray:
-        keys = scope.words[self]
-        if scope.names is not None:
-            _name_keys(
-                scope,
-                keys[:-1],
-                lambda token: "".join(self.values(Words.of([token.text], [False]))),
-            )
-        return keys
 
 
 def _name_keys(scope: Scope, keys: np.ndarray, describe: Callable[[Token], str]) -> None:

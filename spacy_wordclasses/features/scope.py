@@ -10,6 +10,7 @@ import numpy as np
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import key_of
+from spacy_wordclasses.support.arrays import KeyIndex
 
 Value = TypeVar("Value")
 
@@ -23,6 +24,24 @@ class Sites(NamedTuple):
     examples: np.ndarray
 
 
+class WordValues(NamedTuple):
+    """A batch's view of a `WordTable`.
+
+    Attributes:
+        rows: Each token's row of `values`, and last that of OUTSIDE.
+        columns: The column of each word predicate.
+        numbering: Numbers the rows. While it is the same, so is the word of each row.
+    """
+
+    values: np.ndarray
+    rows: np.ndarray
+    columns: Mapping[Any, int]
+    numbering: KeyIndex
+
+    def of(self, predicate: Any) -> np.ndarray:
+        return self.values[self.rows, self.columns[predicate]]
+
+
 @dataclass
 class Scope:
     """One batch of examples.
@@ -32,7 +51,6 @@ class Scope:
         slots: For each name, the start and end of a span for each example.
         hide_focus: Whether the focus word is the answer, which no feature may see.
         models: The classes of each prefix.
-        words: The value of each word predicate for each token, and last for OUTSIDE.
         lasting: Whatever is derived from `models` alone, kept between batches.
         dep_labels: Groups of edge labels that take the place of the usual ones.
         tails: For a focus of several tokens, how many follow its first. Steps pass over them.
@@ -41,10 +59,10 @@ class Scope:
 
     tokens: Tokens
     focus: np.ndarray
+    words: WordValues
     slots: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
     hide_focus: bool = False
     models: dict[str, WordClasses] = field(default_factory=dict)
-    words: dict[Any, np.ndarray] = field(default_factory=dict)
     lasting: dict[Hashable, Any] = field(default_factory=dict)
     dep_labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     tails: np.ndarray | None = None
@@ -58,6 +76,10 @@ class Scope:
     def at(self, focus: np.ndarray, **slots: tuple[np.ndarray, np.ndarray]) -> "Scope":
         """Other examples over the same tokens."""
         return replace(self, focus=focus, slots=slots)
+
+    def part(self, examples: slice) -> "Scope":
+        slots = {name: (own[0][examples], own[1][examples]) for name, own in self.slots.items()}
+        return self.at(self.focus[examples], **slots)
 
     def over(self, starts: np.ndarray, ends: np.ndarray) -> "Scope":
         """Examples whose focus may be several tokens."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from spacy.attrs import IDS
@@ -11,21 +11,38 @@ from spacy.pipeline import Sentencizer
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span, Token
 
-from spacy_wordclasses.features import layout
+from spacy_wordclasses.features import boundaries, layout
 from spacy_wordclasses.support.arrays import KeyIndex, Ragged, offsets_of, owners_of
 from spacy_wordclasses.support.errors import WordClassesError
 
 OUTSIDE = -1  # in an array of token positions: beyond the sentence
-# One call a Doc for all of these costs less than two calls for a few.
+# These are read from the Docs together, when the first is needed.
 _ATTRIBUTES = (
-    *("ORTH", "LOWER", "IDX", "IS_SPACE", "IS_PUNCT", "IS_LOWER", "SENT_START"),
-    *("LENGTH", "SPACY", "IS_UPPER", "IS_ALPHA"),
-    *("LEMMA", "POS", "TAG", "MORPH", "DEP", "HEAD", "ENT_IOB", "ENT_TYPE"),
+    ("ORTH", "LOWER", "IS_SPACE", "IS_PUNCT", "IS_LOWER", "IS_UPPER", "SENT_START", "LENGTH"),
+    ("SPACY", "IS_ALPHA"),
+    ("IDX",),
+    ("LEMMA", "POS", "TAG", "MORPH"),
+    ("DEP", "HEAD"),
+    ("ENT_IOB", "ENT_TYPE"),
 )
-_ATTRIBUTE_IDS = [int(IDS[name]) for name in _ATTRIBUTES]
+_TOGETHER = {name: (names, [int(IDS[n]) for n in names]) for names in _ATTRIBUTES for name in names}
 _SENT_START = [int(IDS["SENT_START"])]
+_NO_MARKERS = np.zeros((0, 2), np.int64)
 _COMMA = get_string_id(",")
 _STOPS = KeyIndex(np.array([get_string_id(c) for c in Sentencizer.default_punct_chars], np.uint64))
+
+
+class _Attributes(dict[str, np.ndarray]):
+    """Columns over all the tokens of some Docs."""
+
+    def __init__(self, docs: Sequence[Doc]) -> None:
+        self._docs = docs
+
+    def __missing__(self, name: str) -> np.ndarray:
+        names, ids = _TOGETHER[name]
+        table = np.concatenate([doc.to_array(ids) for doc in self._docs])  # type: ignore[arg-type]
+        self.update(zip(names, table.reshape(-1, len(ids)).T.copy(), strict=True))
+        return self[name]
 
 
 class Tokens:
@@ -37,6 +54,7 @@ class Tokens:
 
     Attributes:
         places: Each token's position among all the batch's tokens, whitespace included.
+        has_spaces: Whether there is any whitespace.
         doc_starts: The first such position of each Doc, and the total.
         doc_offsets: The first token of each Doc, and the total.
         paragraph_offsets: Likewise for stretches between blank lines.
@@ -51,36 +69,36 @@ class Tokens:
         self, docs: Sequence[Doc], *, guess_sentences: bool = True, at_stops: bool = True
     ) -> None:
         self.docs = docs
-        self.doc_starts = offsets_of(np.array([len(doc) for doc in docs], np.int64))
-        table = np.concatenate([doc.to_array(_ATTRIBUTE_IDS) for doc in docs])  # type: ignore[arg-type]
-        self._all = dict(zip(_ATTRIBUTES, table.T, strict=True))
-        self._columns: dict[str, np.ndarray] = {}
-        self.places = np.flatnonzero(self._all["IS_SPACE"] == 0)
+        self.doc_starts = np.fromiter(accumulate(map(len, docs), initial=0), np.int64)
+        self._all, self._columns = _Attributes(docs), dict[str, np.ndarray]()
+        self.places = (self._all["IS_SPACE"] == 0).nonzero()[0]
+        self.has_spaces = len(self.places) < self.doc_starts[-1]
         self.orths = self.column("ORTH")
-        self.doc_offsets = np.searchsorted(self.places, self.doc_starts)
+        self.doc_offsets = self.places.searchsorted(self.doc_starts)
         begins = np.zeros(len(self) + 1, bool)
         begins[self.doc_offsets] = True
-        line_breaks = self._line_breaks()
-        begins |= line_breaks > 1
-        self.paragraph_offsets = np.flatnonzero(begins)
-        self.markers = np.zeros((0, 2), np.int64)
-        if guess_sentences and line_breaks.any():
-            self._break_at_lines(begins, line_breaks > 0)
-        if at_stops:
-            begins[self.markers[:, 1]] = True
-        begins[np.searchsorted(self.places, np.flatnonzero(self._all["SENT_START"] == 1))] = True
-        self.sequence_offsets = np.flatnonzero(begins)
-        if guess_sentences and at_stops and len(starts := self.starts_after_stops()):
-            begins[starts[~self._is_split[self.doc_numbers[starts]]]] = True
+        self.paragraph_offsets, self.markers = begins.nonzero()[0], _NO_MARKERS
+        if self.has_spaces:
+            line_breaks = self._line_breaks()
+            begins |= line_breaks > 1
+            self.paragraph_offsets = begins.nonzero()[0]
+            if guess_sentences and line_breaks.any():
+                self._break_at_lines(begins, line_breaks > 0)
+            if at_stops:
+                begins[self.markers[:, 1]] = True
+        begins[self.places.searchsorted((self._all["SENT_START"] == 1).nonzero()[0])] = True
+        self.sequence_offsets = begins.nonzero()[0]
+        if guess_sentences and at_stops:
+            is_split = [doc.has_annotation("SENT_START") for doc in docs]
+            if not all(is_split) and len(starts := self.starts_after_stops()):
+                begins[starts[~np.array(is_split)[self.doc_numbers[starts]]]] = True
         self.restored: np.ndarray | None = None
         self._set_sentences(begins)
 
     def _set_sentences(self, begins: np.ndarray) -> None:
-        self.sentence_offsets = np.flatnonzero(begins)
-        self.sentence_numbers = np.cumsum(begins[:-1]) - 1
-        # One more entry, for OUTSIDE: its sentence is empty.
-        self.sentence_starts = np.append(self.sentence_offsets[self.sentence_numbers], 0)
-        self.sentence_ends = np.append(self.sentence_offsets[self.sentence_numbers + 1], 0)
+        self.sentence_offsets = begins.nonzero()[0]
+        bounds = boundaries.sentence_bounds(self.sentence_offsets)
+        self.sentence_numbers, self.sentence_starts, self.sentence_ends = bounds
 
     def __len__(self) -> int:
         return len(self.places)
@@ -95,8 +113,6 @@ class Tokens:
     def _line_breaks(self) -> np.ndarray:
         """How many come before each token, and last after all of them."""
         spaces = np.flatnonzero(self._all["IS_SPACE"])
-        if not len(spaces):
-            return np.zeros(len(self) + 1)
         orths, firsts, spread = np.unique(self._all["ORTH"][spaces], True, True)
         owners = np.searchsorted(self.doc_starts, spaces[firsts], "right") - 1
         texts = (self.docs[n].vocab.strings[o] for n, o in zip(owners, orths.tolist(), strict=True))
@@ -129,36 +145,27 @@ class Tokens:
     @cached_property
     def spaced(self) -> np.ndarray:
         """For each token, whether whitespace or the end of its Doc follows."""
-        spaced = (self.column("SPACY") != 0) | (np.diff(self.places, append=-1) != 1)
-        spaced[self.doc_offsets[self.doc_offsets > 0] - 1] = True
-        return spaced
+        return boundaries.spaced(self.column("SPACY"), self.places, self.doc_offsets)
 
     def _in_each_doc(self, holds: np.ndarray) -> np.ndarray:
         return np.diff(offsets_of(holds)[self.doc_offsets])
-
-    @cached_property
-    def _is_split(self) -> np.ndarray:
-        """For each Doc, whether it has sentence boundaries of its own."""
-        return np.array([doc.has_annotation("SENT_START") for doc in self.docs])
 
     def starts_after_stops(self) -> np.ndarray:
         """The first word after a full stop, with any quote or bracket that opens before it.
 
         In a Doc that has capitals, it must not be in lower case.
         """
-        words = np.flatnonzero(self.column("IS_PUNCT") == 0)
-        is_stop = _STOPS.find(self.orths) >= 0
-        stops, docs = np.cumsum(is_stop)[words], self.doc_numbers[words]
-        starts = words[1:][(stops[1:] > stops[:-1]) & (docs[1:] == docs[:-1])]
-        if not len(starts):
-            return starts
-        has_capitals = self._in_each_doc(self.orths != self.column("LOWER")) > 0
-        is_lower = self.column("IS_LOWER")[starts] != 0
-        starts = starts[~(is_lower & has_capitals[self.doc_numbers[starts]])]
-        return starts - (~self.spaced[starts - 1] & ~is_stop[starts - 1] & self.spaced[starts - 2])
+        orths, lowers, is_punct, is_lower = map(
+            self.column, ("ORTH", "LOWER", "IS_PUNCT", "IS_LOWER")
+        )
+        return boundaries.after_stops(
+            orths, lowers, is_punct, is_lower, self.spaced, self.doc_offsets, _STOPS.slots
+        )
 
     def column(self, attribute: str) -> np.ndarray:
         """One of `Doc.to_array`'s attributes."""
+        if not self.has_spaces:
+            return self._all[attribute]
         if attribute not in self._columns:
             self._columns[attribute] = self._all[attribute][self.places]
         return self._columns[attribute]
@@ -169,35 +176,33 @@ class Tokens:
 
     def write(self, values: dict[str, np.ndarray], *, overwrite: bool) -> None:
         """Set attributes of the tokens. Without `overwrite`, only those that are not yet set."""
-        names: list[int | str] = list(values)
         table = np.stack([self._all[name] for name in values], axis=1)
         new = np.stack(list(values.values()), axis=1)
         if "LEMMA" in values:  # a whitespace token is its own lemma
-            lemmas = table[:, names.index("LEMMA")]
+            lemmas = table[:, list(values).index("LEMMA")]
             np.copyto(lemmas, self._all["ORTH"], where=(lemmas == 0) & (self._all["IS_SPACE"] != 0))
         old = table[self.places]
         table[self.places] = np.where((new != 0) & (overwrite | (old == 0)), new, old)
-        for doc, part in zip(self.docs, np.split(table, self.doc_starts[1:-1]), strict=True):
-            doc.from_array(names, part)  # type: ignore[arg-type]
+        ids = [int(IDS[name]) for name in values]
+        for doc, (first, last) in zip(self.docs, pairwise(self.doc_starts.tolist()), strict=True):
+            doc.from_array(ids, table[first:last])  # type: ignore[arg-type]
 
     def write_sentence_starts(self, positions: np.ndarray) -> None:
         """These tokens begin sentences and the others do not, where that is not yet set.
 
         Whitespace belongs to the sentence before it.
         """
-        new = np.full(self.doc_starts[-1] + 1, -1)
-        new[self.places[positions]] = 1
-        new[self.places[self.doc_offsets[:-1][np.diff(self.doc_offsets) > 0]]] = -1
-        new[self.doc_starts] = 1
-        old = self._all["SENT_START"]
-        starts = np.where(old != 0, old, new[:-1].view(np.uint64))
+        starts = self._all["SENT_START"].copy()
+        boundaries.fill_starts(
+            starts, self.places[positions], self._all["IS_SPACE"], self.doc_starts
+        )
         for doc, (first, last) in zip(self.docs, pairwise(self.doc_starts.tolist()), strict=True):
             if not doc.has_annotation("DEP"):
                 doc.from_array(_SENT_START, starts[first:last])  # type: ignore[arg-type]
 
     @cached_property
     def doc_numbers(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.docs)), np.diff(self.doc_offsets))
+        return owners_of(self.doc_offsets)
 
     @cached_property
     def doc_indices(self) -> np.ndarray:
@@ -223,8 +228,8 @@ class Tokens:
         return np.searchsorted(self.places, [token.i])
 
     def texts(self, positions: Sequence[int] | np.ndarray) -> list[str]:
-        stores = [doc.vocab.strings for doc in self.docs]
-        owners, orths = self.doc_numbers[positions].tolist(), self.orths[positions].tolist()
+        stores, orths = [doc.vocab.strings for doc in self.docs], self.orths[positions].tolist()
+        owners = self.doc_numbers[positions].tolist()
         return [stores[owner][orth] for owner, orth in zip(owners, orths, strict=True)]
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 from spacy.strings import get_string_id
 
 from spacy_wordclasses.learners.rows import Rows
-from spacy_wordclasses.support.arrays import find_id, find_slot, mix
+from spacy_wordclasses.support.arrays import find_slot, mix
 from spacy_wordclasses.support.jit import kernel
 
 # The key of a value is spaCy's id of its string. The empty string's, 0, never fires.
@@ -116,25 +116,25 @@ def join(fired: Fired) -> np.ndarray:
 
 
 @kernel
-def salted(keys: np.ndarray, salt: np.uint64) -> np.ndarray:
-    """The keys that fire, made particular to one template."""
-    result, size = np.empty(len(keys), np.uint64), 0
-    for key in keys:
-        result[size] = mix(salt, key)
-        size += key != 0
-    return result[:size]
+def salted(fired: Fired, salt: np.uint64) -> Fired:
+    """The features that fire, with their keys made particular to one template."""
+    offsets, size = np.zeros(len(fired.offsets), np.int64), 0
+    keys, values = np.empty(len(fired.keys), np.uint64), np.empty(len(fired.keys), np.float32)
+    for site in range(len(offsets) - 1):
+        for entry in range(np.uint64(fired.offsets[site]), np.uint64(fired.offsets[site + 1])):
+            keys[size], values[size] = mix(salt, fired.keys[entry]), fired.values[entry]
+            size += fired.keys[entry] != 0
+        offsets[site + 1] = size
+    return Fired(offsets, keys[:size], values[:size])
 
 
 @kernel
-def append_known(rows: Rows, fired: Fired, salt: np.uint64, slots: np.ndarray) -> None:
-    """Add to the end of each row its site's features that are in the index `slots`."""
+def append_known(rows: Rows, fired: Fired, numbers: np.ndarray) -> None:
+    """Add to the end of each row its site's features, by their `numbers`. -1 is left out."""
     _, ends, ids, values = rows
     for site in range(len(ends)):
         end = np.uint64(ends[site])
         for entry in range(np.uint64(fired.offsets[site]), np.uint64(fired.offsets[site + 1])):
-            ids[end], values[end] = (
-                find_id(slots, mix(salt, fired.keys[entry])),
-                fired.values[entry],
-            )
-            end += np.uint64(ids[end] >= 0)
+            ids[end], values[end] = numbers[entry], fired.values[entry]
+            end += np.uint64(numbers[entry] >= 0)
         ends[site] = end

@@ -8,62 +8,84 @@ import numpy as np
 
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.features.casing import speller, spelling_keys, spellings
-from spacy_wordclasses.features.class_predicates import Row
 from spacy_wordclasses.features.predicates import WordColumn, Words
+from spacy_wordclasses.features.scope import WordValues
 from spacy_wordclasses.features.tokens import Tokens
-from spacy_wordclasses.support.arrays import KeyIndex
+from spacy_wordclasses.support.arrays import KeyIndex, first_places
 
 REMEMBERED_WORDS = 100_000
-_UNSET = np.uint64(2**64 - 1)
+_OUTSIDE_KEY = np.zeros(1, np.uint64)
 
 
 class WordTable:
-    """Its rows are found by hashes of text, so they outlive a memory zone."""
+    """Words x columns. Row 0 is for a place outside the sentence.
+
+    The other rows are found by hashes of text, so they outlive a memory zone.
+    """
 
     def __init__(self) -> None:
         self._lock = Lock()
+        self._columns: dict[tuple[WordColumn, str], int] = {}
         self._forget()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WordTable, ()
 
     def _forget(self) -> None:
-        self._rows = KeyIndex()
-        self._columns: dict[tuple[WordColumn, str], int] = {}
+        self._rows, self._written, self._restored = KeyIndex(_OUTSIDE_KEY), [""], [False]
+        self._filled: dict[int, int] = {}  # how many rows each column has
         self._values = np.empty((0, 0), np.uint64)
 
-    def _number(self, column: WordColumn, models: dict[str, WordClasses]) -> int:
-        source = models[column.prefix].fingerprint if isinstance(column, Row) else ""
-        return self._columns.setdefault((column, source), len(self._columns))
-
-    def _make_room(self) -> None:
-        columns, rows = self._values.shape
-        if columns < len(self._columns) or rows < len(self._rows):
-            grown = np.full((len(self._columns), 2 * len(self._rows)), _UNSET)
-            grown[:columns, :rows] = self._values
-            self._values = grown
+    def numbers(
+        self, columns: list[WordColumn], models: dict[str, WordClasses]
+    ) -> dict[WordColumn, int]:
+        """The place of each column in the table."""
+        with self._lock:
+            return {
+                column: self._columns.setdefault(
+                    (column, column.source(models)), len(self._columns)
+                )
+                for column in columns
+            }
 
     def read(
-        self, columns: list[WordColumn], tokens: Tokens, models: dict[str, WordClasses]
-    ) -> dict[WordColumn, np.ndarray]:
-        """Each column's value for each token, and last for a place outside the sentence."""
+        self, numbers: dict[WordColumn, int], tokens: Tokens, models: dict[str, WordClasses]
+    ) -> WordValues:
         with self._lock:
             if len(self._rows) > REMEMBERED_WORDS:
                 self._forget()
-            numbers = np.array([self._number(column, models) for column in columns], np.int64)
-            rows = self._rows.add(spelling_keys(tokens))
-            self._make_room()
-            found = self._values[numbers[:, None], rows]
-            if (is_unset := found == _UNSET).any():
-                positions = np.flatnonzero(is_unset.any(axis=0))
-                new, firsts = np.unique(rows[positions], return_index=True)
-                words = Words.of(*spellings(tokens, positions[firsts], speller(models)))
-                for i in np.flatnonzero(is_unset.any(axis=1)):
-                    values = columns[i].read(words, models)
-                    self._values[numbers[i], new] = np.fromiter(values, np.uint64, len(new))
-                found = self._values[numbers[:, None], rows]
-        outside = np.array([column.outside for column in columns], np.uint64)
-        return dict(zip(columns, np.column_stack([found, outside]), strict=True))
+            known = len(self._rows)
+            try:
+                rows = self._rows.add(np.concatenate([spelling_keys(tokens), _OUTSIDE_KEY]))
+                if len(self._rows) > known:
+                    written, restored = spellings(
+                        tokens, first_places(rows, known), speller(models)
+                    )
+                    self._written += written
+                    self._restored += restored
+                self._fill(numbers, models)
+            except BaseException:  # which may have left words without their texts
+                self._forget()
+                raise
+            return WordValues(self._values, rows, numbers, self._rows)
+
+    def _fill(self, numbers: dict[WordColumn, int], models: dict[str, WordClasses]) -> None:
+        size, (rows, columns) = len(self._rows), self._values.shape
+        if rows < size or columns < len(self._columns):
+            grown = np.empty((2 * size, len(self._columns)), np.uint64)
+            grown[:rows, :columns] = self._values[: len(grown)]
+            self._values = grown
+        behind: dict[int, list[tuple[WordColumn, int]]] = {}
+        for column, number in numbers.items():
+            if number not in self._filled:
+                self._values[0, number], self._filled[number] = column.outside, 1
+            if self._filled[number] < size:
+                behind.setdefault(self._filled[number], []).append((column, number))
+        for start, own in behind.items():
+            words = Words(self._written[start:], self._restored[start:], models)
+            found = np.array([column.read(words) for column, _ in own], np.uint64)
+            self._values[start:size, [number for _, number in own]] = found.T
+            self._filled.update((number, size) for _, number in own)
 
 
 _TABLES: WeakValueDictionary[str, WordTable] = WeakValueDictionary()

@@ -6,9 +6,11 @@ Whatever a record's file had is kept.
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
+from json.encoder import encode_basestring
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from spacy.attrs import IDX, ORTH, SPACY
 from spacy.tokens import Doc, Span
 
 from spacy_wordclasses.formats.conllu import COLUMNS, GLOBAL_COLUMNS, Lines, split_row
@@ -21,30 +23,54 @@ class Additions(NamedTuple):
 
     Attributes:
         kind: What made them.
-        tokens: For each token of the Doc, its fields in JSON.
+        tokens: For each token of the Doc, its fields as `json_members` writes them.
         misc: For each token of the Doc, its items in CoNLL-U's MISC.
         fields: For the record as a whole, in JSON.
         analysed: A pipeline's Doc with the same tokens, whose analyses fill CoNLL-U's columns.
     """
 
     kind: str
-    tokens: list[dict[str, Any]]
+    tokens: list[str]
     misc: list[dict[str, str]]
     fields: Mapping[str, Any] = MappingProxyType({})
     analysed: Doc | None = None
 
 
-def as_json_line(item: Any) -> str:
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def json_members(fields: Mapping[str, Any]) -> str:
+    """A JSON object without its braces."""
+    return _as_json(fields)[1:-1] if fields else ""
+
+
+def _as_line(text: str) -> str:
     """Line separators other than LF are escaped too, for readers that split at them."""
-    line = json.dumps(item, ensure_ascii=False).encode(errors="backslashreplace").decode()
-    return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}) + "\n"
+    for separator in "\x85\u2028\u2029":
+        text = text.replace(separator, f"\\u{ord(separator):04x}")
+    return text.encode(errors="backslashreplace").decode() + "\n"
+
+
+def as_json_line(item: Any) -> str:
+    return _as_line(_as_json(item))
+
+
+def _object(fields: Mapping[str, Any], written: Mapping[str, str]) -> str:
+    """A JSON object in which the values of `written`, JSON already, take their keys' places."""
+    values = {name: _as_json(value) for name, value in fields.items() if name not in written}
+    members = (
+        f"{_as_json(name)}: {written.get(name) or values[name]}" for name in {**fields, **written}
+    )
+    return "{" + ", ".join(members) + "}"
 
 
 def _as_written(doc: Doc) -> tuple[str, list[int]]:
     """The text with its multiword tokens whole, and where each word's token starts in it."""
     multiwords = {span.start: span for span in doc.spans.get(MULTIWORDS, ())}
     if not multiwords:
-        return doc.text, [token.idx for token in doc]
+        strings, (orths, spaces, starts) = doc.vocab.strings, doc.to_array([ORTH, SPACY, IDX]).T
+        pairs = zip(orths.tolist(), spaces.tolist(), strict=True)
+        return "".join([strings[orth] + " " * space for orth, space in pairs]), starts.tolist()
     text, starts = "", list[int]()
     while len(starts) < len(doc):
         span = multiwords.get(len(starts)) or doc[len(starts) : len(starts) + 1]
@@ -111,8 +137,23 @@ def _merged(cells: dict[str, str], ours: dict[str, str], given: Collection[str])
     return cells | ours | {"misc": _with_items(cells.get("misc", ""), items, "predicted")}
 
 
-def _beside(cells: dict[str, str], ours: dict[str, Any]) -> dict[str, str]:
-    return {f"given_{name}" if name in ours else name: cell for name, cell in cells.items()}
+def _beside(cells: dict[str, str], ours: str) -> str:
+    """The members of both."""
+    taken = json.loads(f"{{{ours}}}")
+    given = {f"given_{name}" if name in taken else name: cell for name, cell in cells.items()}
+    return json_members(given | taken)
+
+
+def _tokens(record: Record, doc: Doc, starts: list[int], members: list[str]) -> str:
+    if record.columns or isinstance(record.original, Doc):
+        members = list(map(_beside, _cells(record, doc), members))
+    texts: Any = map(doc.vocab.strings.__getitem__, doc.to_array(ORTH).tolist())
+    tokens = [
+        f'{{"text": {encode_basestring(text)}, "start": {start}{", " if own else ""}{own}}}'
+        for text, start, own in zip(texts, starts, members, strict=True)
+        if not text.isspace()
+    ]
+    return f"[{', '.join(tokens)}]"
 
 
 def jsonl(record: Record, doc: Doc, added: Additions, is_first: bool) -> str:
@@ -125,21 +166,15 @@ def jsonl(record: Record, doc: Doc, added: Additions, is_first: bool) -> str:
         for token in doc:
             starts.append(text.index(token.text, at))
             at = starts[-1] + len(token)
-    tokens = [
-        {"text": token.text, "start": start, **_beside(cells, own), **own}
-        for token, start, cells, own in zip(
-            doc, starts, _cells(record, doc), added.tokens, strict=True
-        )
-        if not token.is_space
-    ]
+    tokens = {"tokens": _tokens(record, doc, starts, added.tokens)}
     item: dict[str, Any] = {"wordclasses": added.kind}
     if "text" not in map(str.lower, fields):
         item["text"] = text
     item |= fields
-    ours = {**added.fields, "tokens": tokens}
-    if ours.keys() & fields.keys():
-        return as_json_line(item | {"wordclasses": ours if added.fields else tokens})
-    return as_json_line(item | {"wordclasses": added.kind} | ours)
+    if {*added.fields, *tokens} & fields.keys():
+        ours = _object(added.fields, tokens) if added.fields else tokens["tokens"]
+        return _as_line(_object(item, {"wordclasses": ours}))
+    return _as_line(_object({**item, "wordclasses": added.kind, **added.fields}, tokens))
 
 
 def _with_items(misc: str, items: dict[str, str], kind: str) -> str:

@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from spacy_wordclasses.learners.losses import Loss
-from spacy_wordclasses.learners.network import Network, add_row, sum_rows
+from spacy_wordclasses.learners.network import Network, sum_rows
 from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.learners.sums import add_row
 from spacy_wordclasses.learners.trained import History, Trained
-from spacy_wordclasses.support.jit import kernel
+from spacy_wordclasses.support.jit import kernel, lean_kernel
 
 FIRST_SQUARES = 0.1
 # For a model that was saved without its history: that of a long training.
@@ -38,7 +39,7 @@ def _grown(array: np.ndarray, rows: int, value: float = 0) -> np.ndarray:
     return larger
 
 
-@kernel
+@lean_kernel
 def _adagrad_update(
     rows: Rows, gradient: np.ndarray, weights: np.ndarray, squares: np.ndarray, rate: float
 ) -> None:
@@ -59,15 +60,13 @@ class LinearTrainer(ABC):
     """Trains `weights`, features x outputs. The array may have spare rows."""
 
     def __init__(self, weights: np.ndarray) -> None:
-        self.weights, self.features = weights, len(weights)
-        self._ones = np.ones(len(weights), np.float32)
+        self.weights, self.features = np.ascontiguousarray(weights), len(weights)
 
     def grow(self, features: int) -> None:
-        self.weights, self._ones = _grown(self.weights, features), _grown(self._ones, features, 1)
-        self.features = features
+        self.weights, self.features = _grown(self.weights, features), features
 
     def scores(self, rows: Rows) -> np.ndarray:
-        return sum_rows(rows, self.weights, self._ones)
+        return sum_rows(rows, self.weights)
 
     def learn(self, rows: Rows, loss: Loss) -> float:
         value, gradient = loss(self.scores(rows))

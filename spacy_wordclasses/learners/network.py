@@ -5,67 +5,67 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_wordclasses.learners.rows import Rows
+from spacy_wordclasses.learners.sums import expect_row, weighted_sum
 from spacy_wordclasses.storage.archive import Archive, require
 from spacy_wordclasses.support.jit import inline, kernel
-
-
-@inline
-def add_row(total: np.ndarray, row: np.ndarray, factor: np.float32) -> None:
-    for k in range(len(total)):
-        total[k] += factor * np.float32(row[k])
+from spacy_wordclasses.support.lanes import LANES, load, spread, store
 
 
 @kernel
-def sum_rows(rows: Rows, weights: np.ndarray, scales: np.ndarray) -> np.ndarray:
+def sum_rows(rows: Rows, weights: np.ndarray, scales: np.ndarray | None = None) -> np.ndarray:
     """Examples x width: the sum over a row's features of value * scales[id] * weights[id]."""
     starts, ends, ids, values = rows
-    totals = np.zeros((len(starts), weights.shape[1]), np.float32)
+    totals = np.empty((len(starts), weights.shape[1]), np.float32)
+    zeros = np.zeros(weights.shape[1], np.float32)
     for i in range(len(starts)):
-        total, entry = totals[i], starts[i]
-        while entry + 4 <= ends[i]:  # four at once, so that their cache misses overlap
-            a, b, c, d = ids[entry], ids[entry + 1], ids[entry + 2], ids[entry + 3]
-            va, vb = values[entry] * scales[a], values[entry + 1] * scales[b]
-            vc, vd = values[entry + 2] * scales[c], values[entry + 3] * scales[d]
-            wa, wb, wc, wd = weights[a], weights[b], weights[c], weights[d]
-            for k in range(len(total)):
-                total[k] += (va * np.float32(wa[k]) + vb * np.float32(wb[k])) + (
-                    vc * np.float32(wc[k]) + vd * np.float32(wd[k])
-                )
-            entry += 4
-        for rest in range(entry, ends[i]):
-            add_row(total, weights[ids[rest]], values[rest] * scales[ids[rest]])
+        after = min(i + 1, len(starts) - 1)
+        for feature in ids[starts[after] : ends[after]]:
+            expect_row(weights, feature)
+        own, factors = ids[starts[i] : ends[i]], values[starts[i] : ends[i]]
+        if scales is not None:
+            factors = factors.copy()
+            for entry in range(len(own)):
+                factors[entry] *= scales[own[entry]]
+        weighted_sum(totals[i], zeros, weights, own, factors)
     return totals
+
+
+@inline
+def activate(total: np.ndarray, slopes: np.ndarray) -> None:
+    for unit in range(len(slopes)):
+        total[unit] = max(total[unit], total[unit] * slopes[unit])
 
 
 @kernel
 def score_totals(
     totals: np.ndarray, slopes: np.ndarray, output: np.ndarray, bias: np.ndarray
 ) -> np.ndarray:
-    """Examples x outputs: max(totals, totals * slopes) @ output + bias; or totals + bias."""
-    scores = np.empty((len(totals), len(bias)), np.float32)
-    for i in range(len(totals)):
-        score_total(scores[i], totals[i], slopes, output, bias)
+    """Examples x outputs: max(totals, totals * slopes) @ output + bias. It overwrites `totals`.
+
+    BLAS would wake its threads, and make an example's scores depend on its batch.
+    """
+    n, outputs = len(totals), len(bias)
+    scores, units = np.empty((n, outputs), np.float32), np.arange(len(output))
+    for i in range(n):
+        activate(totals[i], slopes)
+        if outputs < LANES:
+            weighted_sum(scores[i], bias, output, units, totals[i])
+    for i in range(0, n if outputs >= LANES else 0, 4):  # four examples share each load
+        a, b, c, d = i, min(i + 1, n - 1), min(i + 2, n - 1), min(i + 3, n - 1)
+        for start in range(0, outputs, LANES):
+            k = min(start, outputs - LANES)
+            sum_a = sum_b = sum_c = sum_d = load(bias, k)
+            for unit in range(len(output)):
+                weights = load(output, unit * outputs + k)
+                sum_a = sum_a + spread(totals[np.uint64(a), unit]) * weights
+                sum_b = sum_b + spread(totals[np.uint64(b), unit]) * weights
+                sum_c = sum_c + spread(totals[np.uint64(c), unit]) * weights
+                sum_d = sum_d + spread(totals[np.uint64(d), unit]) * weights
+            store(scores, a * outputs + k, sum_a)
+            store(scores, b * outputs + k, sum_b)
+            store(scores, c * outputs + k, sum_c)
+            store(scores, d * outputs + k, sum_d)
     return scores
-
-
-@inline
-def score_total(
-    scores: np.ndarray, total: np.ndarray, slopes: np.ndarray, output: np.ndarray, bias: np.ndarray
-) -> None:
-    for k in range(len(scores)):
-        scores[k] = bias[k] if len(output) else bias[k] + total[k]
-    for unit in range(0, len(output), 4):
-        a, b = (
-            max(total[unit], total[unit] * slopes[unit]),
-            max(total[unit + 1], total[unit + 1] * slopes[unit + 1]),
-        )
-        c, d = (
-            max(total[unit + 2], total[unit + 2] * slopes[unit + 2]),
-            max(total[unit + 3], total[unit + 3] * slopes[unit + 3]),
-        )
-        wa, wb, wc, wd = output[unit], output[unit + 1], output[unit + 2], output[unit + 3]
-        for k in range(len(scores)):
-            scores[k] += (a * wa[k] + b * wb[k]) + (c * wc[k] + d * wd[k])
 
 
 @kernel
@@ -120,7 +120,13 @@ class Network(NamedTuple):
         return sum_rows(rows, self.weights, self.scales)
 
     def scores(self, rows: Rows) -> np.ndarray:
-        return score_totals(self.totals(rows), self.slopes, self.output, self.bias)
+        return self.scores_from(self.totals(rows))
+
+    def scores_from(self, totals: np.ndarray) -> np.ndarray:
+        """This uses up `totals`."""
+        if not len(self.output):
+            return totals + self.bias
+        return score_totals(totals, self.slopes, self.output, self.bias)
 
     def float_weights(self) -> np.ndarray:
         return self.weights * self.scales[:, None]

@@ -16,7 +16,7 @@ def render(doc: Doc | Span, prefix: str = "lda", **options: Any) -> str:
     names, ents, colors = rankings.names, [], {}
     for token in doc:
         if not token.is_space:
-            number = rankings.of(token, "context")[0][0]
+            number = rankings.best(token)
             label = escape(f"{number} {names[number]}")  # displaCy escapes the text, but not labels
             colors[label] = f"hsl({number * 137.5 % 360:.0f}, 70%, 85%)"
             ents.append(

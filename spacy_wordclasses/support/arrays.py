@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_wordclasses.support.jit import inline, kernel
+from spacy_wordclasses.support.lanes import prefetch
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_AHEAD = 24  # keys
 
 
 @inline
@@ -18,10 +20,20 @@ def mix(first: np.uint64, second: np.uint64) -> np.uint64:
 
 
 @inline
+def _home(slots: np.ndarray, key: np.uint64) -> np.uint64:
+    return (key * _GOLDEN >> np.uint64(32)) & np.uint64(len(slots) - 1)
+
+
+@inline
+def expect_key(slots: np.ndarray, key: np.uint64) -> None:
+    """Say that `key` will soon be looked up."""
+    prefetch(slots, 2 * np.int64(_home(slots, key)))
+
+
+@inline
 def find_slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
     """The row of `slots`, shape (2**n, 2), that holds `key`, or the empty one where it belongs."""
-    mask = np.uint64(len(slots) - 1)
-    slot = (key * _GOLDEN >> np.uint64(32)) & mask
+    slot, mask = _home(slots, key), np.uint64(len(slots) - 1)
     while slots[slot, 0] != key and slots[slot, 1]:
         slot = (slot + np.uint64(1)) & mask
     return slot
@@ -35,6 +47,7 @@ def find_id(slots: np.ndarray, key: np.uint64) -> np.int64:
 @kernel
 def _find(slots: np.ndarray, keys: np.ndarray, ids: np.ndarray) -> None:
     for i in range(len(keys)):
+        expect_key(slots, keys[min(i + _AHEAD, len(keys) - 1)])
         ids[i] = find_id(slots, keys[i])
 
 
@@ -42,6 +55,7 @@ def _find(slots: np.ndarray, keys: np.ndarray, ids: np.ndarray) -> None:
 def _add(slots: np.ndarray, size: int, keys: np.ndarray, ids: np.ndarray) -> tuple[int, int]:
     """Number keys until the table is half full. Returns its size and how many keys are done."""
     for i in range(len(keys)):
+        expect_key(slots, keys[min(i + _AHEAD, len(keys) - 1)])
         slot = find_slot(slots, keys[i])
         if not slots[slot, 1]:
             if 2 * size >= len(slots):
@@ -92,6 +106,16 @@ class KeyIndex:
         return ids
 
 
+@kernel
+def first_places(ids: np.ndarray, known: int) -> np.ndarray:
+    """Where each number from `known` up first comes, in what `KeyIndex.add` returned."""
+    places, size = np.empty(len(ids), np.int64), 0
+    for place in range(len(ids)):
+        places[size] = place
+        size += ids[place] == known + size
+    return places[:size]
+
+
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
@@ -100,7 +124,7 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
 
 def owners_of(offsets: np.ndarray) -> np.ndarray:
     """The row that each entry of ragged rows is in."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 class Ragged(NamedTuple):

@@ -18,7 +18,7 @@ from spacy_wordclasses.support.progress import log
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. Infinities keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+FAST_MATH = ("reassoc", "contract", "arcp", "nsz", "afn")
 
 
 @cache
@@ -39,12 +39,17 @@ def kernel(function: Function, **options: Any) -> Function:
     """
     function.__qualname__ += f"_{_kernel_sources_digest()}"
     compiler: Any = partial(
-        numba.njit, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options
+        numba.njit, nogil=True, fastmath=set(FAST_MATH), error_model="numpy", **options
     )
     try:
         return compiler(cache=True)(function)
     except RuntimeError:
         return compiler()(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so need not count references to any."""
+    return kernel(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:

@@ -1,20 +1,63 @@
 """Small operations on tables of counts and probabilities. They need no numba."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
+_REMEMBERED_NUMBERS = 10_000_000
+
+
+def _entries(table: csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the entries of `rows`, and how many each has. Row -1 has none."""
+    starts = table.indptr[rows].astype(np.int64)
+    lengths = np.maximum(table.indptr[rows + 1] - starts, 0)
+    entries = (starts + lengths - lengths.cumsum()).repeat(lengths)
+    return entries + np.arange(len(entries)), lengths
+
 
 def dense_rows(table: csr_array, rows: np.ndarray) -> np.ndarray:
     """`table[rows]` as float32, with zeros for row -1."""
-    starts = table.indptr[rows]
-    lengths = np.where(rows < 0, 0, table.indptr[rows + 1] - starts)
-    owners = np.repeat(np.arange(len(rows)), lengths)
-    entries = np.arange(len(owners)) + (starts + lengths - np.cumsum(lengths))[owners]
-    dense = np.zeros((len(rows), table.shape[1]), np.float32)
-    dense[owners, table.indices[entries]] = table.data[entries]
+    (entries, lengths), width = _entries(table, rows), table.shape[1]
+    dense = np.zeros((len(rows), width), np.float32)
+    cells = np.arange(0, dense.size, width).repeat(lengths) + table.indices[entries]
+    dense.reshape(-1)[cells] = table.data[entries]
     return dense
+
+
+def mixed_rows(
+    table: csr_array, rows: np.ndarray, factors: np.ndarray, owners: np.ndarray, size: int
+) -> np.ndarray:
+    """`size` dense rows, to which each of `rows` is added at its owner, times its factor."""
+    (entries, lengths), width = _entries(table, rows), table.shape[1]
+    dense = np.zeros((size, width), np.float32)
+    cells = (owners * width).repeat(lengths) + table.indices[entries]
+    np.add.at(dense.reshape(-1), cells, table.data[entries] * factors.repeat(lengths))
+    return dense
+
+
+def plus_row(vector: np.ndarray, table: csr_array, row: int, factor: float) -> np.ndarray:
+    """`vector + factor * table[row]`."""
+    entries, total = slice(table.indptr.item(row), table.indptr.item(row + 1)), vector.copy()
+    np.add.at(total, table.indices[entries], table.data[entries] * factor)
+    return total
+
+
+class RememberedRows(dict[Any, np.ndarray]):
+    """Rows of `width` numbers that were costly to make. It empties itself when it grows large."""
+
+    def __init__(self, width: int) -> None:
+        self._most = _REMEMBERED_NUMBERS // width
+
+    def keep(self, key: Any, row: np.ndarray) -> np.ndarray:
+        if len(self) >= self._most:
+            self.clear()
+        self[key] = row
+        return row
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RememberedRows, (_REMEMBERED_NUMBERS // self._most,)
 
 
 def to_probs(weights: np.ndarray) -> np.ndarray:

@@ -113,6 +113,9 @@ class OnlineComponent(TaskComponent):
     def _rows(self, scope: Scope, *, spare: int = 0) -> Rows:
         return self.extractors["features"].rows(scope, self.model.index, spare=spare)
 
+    def _totals(self, scope: Scope) -> np.ndarray:
+        return self.extractors["features"].totals(scope, self.model.index, self.model.network)
+
     def _with_variants(self, pairs: list[Pair]) -> list[Pair]:
         """The pairs, and every other form that `_variants` may give them."""
         return pairs

@@ -213,3 +213,15 @@ nlp.add_pipe("lda_wordclasses"), nlp.add_pipe("brown_wordclasses")
 print(nlp("Hello there")._.lda_tokens, "numba" in sys.modules or "sklearn" in sys.modules)
 """
     assert python("-c", script).stdout.endswith("False\n")
+
+
+@pytest.mark.parametrize("prefix", ["lda", "brown"])
+@pytest.mark.parametrize("view", ["context", "word", "left", "right"])
+def test_a_docs_arrays_hold_each_tokens_lists(nlp, prefix, view):
+    doc = nlp(f"{TEXT}\n\n" * 30)
+    classes, probs = wc.rankings(doc, prefix, view)
+    name = f"{prefix}_classes" if view == "word" else f"{prefix}_{view}_classes"
+    assert [row[row >= 0].tolist() for row in classes] == [token._.get(name) for token in doc]
+    assert classes.shape == probs.shape == (len(doc), 5)
+    assert ((probs > 0) == (classes >= 0)).all()
+    assert wc.rankings(nlp(""), prefix, view).classes.shape == (0, 5)

@@ -1,6 +1,7 @@
 from collections import Counter
 from itertools import product
 
+import numba
 import numpy as np
 import pytest
 
@@ -83,7 +84,12 @@ def test_segment_probabilities_and_gradient_by_enumeration(seed):
 
 def test_overlaps_go_to_the_more_confident_span():
     spans = np.array([[0, 2], [1, 3], [3, 4], [0, 1]])
-    assert segments.without_overlaps(spans, np.array([0.4, 0.5, 0.3, 0.3])) == [1, 2, 3]
+    assert segments.without_overlaps(spans, np.array([0.4, 0.5, 0.3, 0.3])).tolist() == [1, 2, 3]
+
+
+@numba.njit
+def best_lemma(weights, candidates, token, tag, coarse, room):
+    return lemmas.best_lemma(weights, candidates, token, tag, coarse, room)
 
 
 @SEEDS
@@ -98,10 +104,10 @@ def test_a_wide_beam_finds_the_best_of_all_tag_sequences(seed):
     rows = np.arange(n + 1)
     candidates = lemmas.Candidates(2 * rows[:-1], 2 * rows[1:], traits, rows, traits[::2, 0].copy())
     weights = rng.normal(0, 0.3, lemmas.WEIGHTS).astype(np.float32)
-    histories, choices = {}, {}
+    histories, choices, room = {}, {}, lemmas.room_for_weights(candidates)
     for tags in product(range(3), repeat=n):
         choices[tags] = [
-            lemmas.best_lemma(weights, candidates, i, t, coarse[t]) for i, t in enumerate(tags)
+            best_lemma(weights, candidates, i, t, coarse[t], room) for i, t in enumerate(tags)
         ]
         keys = traits[[row for row, _ in choices[tags]], lemmas.LEMMA]
         histories[tags] = beam.history_keys(np.array(tags), keys, coarse, offsets)
@@ -116,9 +122,8 @@ def test_a_wide_beam_finds_the_best_of_all_tag_sequences(seed):
         return softmax(scores)[np.arange(n), tags] * [prob for _, prob in choices[tags]]
 
     best = max(histories, key=lambda tags: probs(tags).prod())
-    found = beam.decode(
-        totals, beam.Tagger(network, index.slots, weights, coarse), candidates, offsets, 81
-    )
+    tagger = beam.Tagger(network, network.output.T.copy(), index.slots, weights, coarse)
+    found = beam.decode(totals, totals, tagger, candidates, offsets, 81)
     assert tuple(found.tags) == best
     assert found.lemmas.tolist() == [row for row, _ in choices[best]]
     assert found.confidences == pytest.approx(probs(best), rel=1e-3)
@@ -135,7 +140,8 @@ def test_the_lemma_model_takes_adagrad_steps_on_a_softmax_over_candidates(monkey
     for _ in range(3):
         expected = 0
         for token in (0, 3):  # the others have one candidate, or no answer
-            ids = lemmas._weight_ids(candidates, token, tags[token], coarse[tags[token]]).tolist()
+            rows = lemmas.candidate_rows(candidates, np.array([token]), tags, coarse)
+            ids = rows.ids.reshape(len(rows.starts), -1).tolist()
             probs = softmax(np.array([[sum(weights[i] for i in own) for own in ids]], float))[0]
             right = gold[token] - bounds[token]
             expected -= np.log(probs[right])

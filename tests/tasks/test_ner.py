@@ -6,7 +6,6 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 import spacy_wordclasses as wc
-from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.tasks.ner.start import bundled_start
 from spacy_wordclasses.tasks.ner.task import score_entities
 
@@ -98,9 +97,9 @@ def test_the_items_of_a_list_share_a_type(annotated, fit):
     tags = ["B-ODD O B-ODD", "B-EVEN O B-EVEN"]
     data = [example(nlp, f"{names[i]} + {names[i - 2]}", tags[i % 2]) for i in range(16)]
     typer = fit(nlp, "wordclass_ner", data, epochs=1).typer
-    (gap,), rows = typer.pairs, Rows.packed(np.zeros(2, int), np.zeros(0, "i4"), np.zeros(0, "f4"))
+    (gap,), totals = typer.pairs, np.zeros((2, typer.network.weights.shape[1]), np.float32)
     probs = np.float32([[1, 1e-9], [0.5, 0.5]])
-    joined, apart = (typer.revised(rows, probs, np.uint64([key])) for key in (gap, 0))
+    joined, apart = (typer.revised(totals, probs, np.uint64([key])) for key in (gap, 0))
     assert joined[1, 0] > apart[1, 0] + 0.2
     np.testing.assert_allclose(joined.sum(axis=1), 1, rtol=1e-5)
 

@@ -4,13 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spacy_wordclasses.learners.network import Network, add_row, score_total
+from spacy_wordclasses.learners.network import Network, activate
+from spacy_wordclasses.learners.sums import dot, weighted_sum
 from spacy_wordclasses.support.arrays import find_id, mix
-from spacy_wordclasses.support.jit import inline, kernel
-from spacy_wordclasses.tasks.morphology.lemmas import LEMMA, Candidates, best_lemma
+from spacy_wordclasses.support.jit import inline, kernel, lean_kernel
+from spacy_wordclasses.tasks.morphology.lemmas import (
+    LEMMA,
+    Candidates,
+    best_lemma,
+    room_for_weights,
+)
 
 HISTORY = 5  # features of the two analyses before a token
 _MARGIN = 4.0  # a hypothesis this many nats behind the best is dropped
+_NEGLIGIBLE = np.float32(12)  # a tag this many nats behind the best has no probability
+_SHORTLIST_MARGIN = np.float32(12)  # the history hardly ever makes up more nats than this
 
 
 class Analyses(NamedTuple):
@@ -47,11 +55,13 @@ class Tagger(NamedTuple):
     """What scores an analysis.
 
     Attributes:
+        by_tag: The network's output layer, transposed.
         slots: Numbers the network's history features.
         coarse: Each tag's coarse tag, and last one for the start.
     """
 
     network: Network
+    by_tag: np.ndarray
     slots: np.ndarray
     lemma_weights: np.ndarray
     coarse: np.ndarray
@@ -72,26 +82,58 @@ _HYPOTHESIS = np.dtype(
 )
 
 
+class _Room(NamedTuple):
+    """Arrays that each step writes over."""
+
+    keys: np.ndarray  # (HISTORY,)
+    factors: np.ndarray  # (HISTORY,)
+    hidden: np.ndarray  # (width,)
+    tags: np.ndarray  # (tags,): the token's shortlist
+    scores: np.ndarray  # (tags,): of the tags in that list
+    lemmas: np.ndarray  # (tags,) of _LEMMA_CHOICE
+    weight_ids: np.ndarray  # as for `best_lemma`
+
+
+# A tag's best lemma at a token. Several hypotheses ask for the same one.
+_LEMMA_CHOICE = np.dtype([("token", np.int64), ("row", np.int64), ("prob", np.float64)])
+
+
+@inline
+def _shortlist(guesses: np.ndarray, tags: np.ndarray) -> int:
+    """Put in `tags` those whose guess is near the best. Returns how many."""
+    best, size = guesses[0], 0
+    for guess in guesses:
+        best = max(best, guess)
+    for tag in range(len(guesses)):
+        tags[size] = tag
+        size += guesses[tag] >= best - _SHORTLIST_MARGIN
+    return size
+
+
 @inline
 def _tag_scores(
-    scores: np.ndarray, hidden: np.ndarray, keys: np.ndarray, network: Network, slots: np.ndarray
-) -> None:
-    """The network's scores, once the history features `keys` are added to its sums `hidden`."""
-    for key in keys:
-        feature = find_id(slots, key)
+    room: _Room, size: int, totals: np.ndarray, tagger: Tagger
+) -> tuple[np.float32, float]:
+    """Score the shortlist, once the history features `room.keys` are added to the `totals`.
+
+    Returns the best score, and the sum of exp(score - best).
+    """
+    network, features, known = tagger.network, room.keys, 0
+    for key in room.keys:
+        feature = find_id(tagger.slots, key)
         if feature >= 0:
-            add_row(hidden, network.weights[feature], network.scales[feature])
-    score_total(scores, hidden, network.slopes, network.output, network.bias)
-
-
-@inline
-def _top_and_mass(scores: np.ndarray) -> tuple[float, float]:
-    """The best score, and the sum of exp(score - best)."""
-    top, mass = scores[0], 0.0
-    for score in scores:
-        top = max(top, score)
-    for score in scores:
-        if score > top - 12:
+            features[known], room.factors[known] = feature, network.scales[feature]
+            known += 1
+    weighted_sum(room.hidden, totals, network.weights, features[:known], room.factors)
+    activate(room.hidden, network.slopes)
+    top, mass = np.float32(-np.inf), 0.0
+    for place in range(size):
+        tag = room.tags[place]
+        own = dot(tagger.by_tag[tag], room.hidden) if len(network.output) else room.hidden[tag]
+        room.scores[place] = network.bias[tag] + own
+        top = max(top, room.scores[place])
+    for score in room.scores[:size]:
+        if score > top - _NEGLIGIBLE:
             mass += np.exp(score - top)
     return top, mass
 
@@ -110,55 +152,92 @@ def _make_room(beam: np.ndarray, size: int, score: float) -> int:
     return place
 
 
-@kernel
+@lean_kernel
 def _advance(
     beam: np.ndarray,
     before: np.ndarray,
     token: int,
     totals: np.ndarray,
+    guesses: np.ndarray,
     tagger: Tagger,
     candidates: Candidates,
+    room: _Room,
 ) -> int:
     """Fill `beam` with the best ways to go on from the hypotheses `before`. Returns how many."""
-    keys, scores = np.empty(HISTORY, np.uint64), np.empty(len(tagger.network.bias), np.float32)
-    size = 0
-    for number, old in enumerate(before):
-        if old.score < before[0].score - _MARGIN:
+    scores, size, listed = room.scores, 0, _shortlist(guesses, room.tags)
+    for number in range(len(before)):
+        old = before[number]
+        if old.score < before[0].score - _MARGIN or _is_beaten(beam, size, old.score):
             break
-        _history(keys, tagger.coarse, old.tag, old.tag_before, old.lemma, old.lemma_before)
-        _tag_scores(scores, totals[token].copy(), keys, tagger.network, tagger.slots)
-        top, mass = _top_and_mass(scores)
-        for tag in range(len(scores)):
-            if scores[tag] < top - _MARGIN:
+        _history(room.keys, tagger.coarse, old.tag, old.tag_before, old.lemma, old.lemma_before)
+        top, mass = _tag_scores(room, listed, totals, tagger)
+        for entry in range(listed):
+            if scores[entry] < top - _MARGIN:
                 continue
-            row, prob = best_lemma(tagger.lemma_weights, candidates, token, tag, tagger.coarse[tag])
-            prob *= np.exp(scores[tag] - top) / mass
-            place = _make_room(beam, size, old.score + np.log(prob))
+            tag = room.tags[entry]
+            lemma = room.lemmas[tag]
+            if lemma.token != token:
+                found = best_lemma(
+                    tagger.lemma_weights,
+                    candidates,
+                    token,
+                    tag,
+                    tagger.coarse[tag],
+                    room.weight_ids,
+                )
+                lemma.token, (lemma.row, lemma.prob) = token, found
+            prob = lemma.prob * np.exp(scores[entry] - top) / mass
+            score = old.score + np.log(prob)
+            place = _make_room(beam, size, score)
             if place < len(beam):
                 new, size = beam[place], min(size + 1, len(beam))
-                new.tag, new.row, new.lemma = tag, row, candidates.traits[row, LEMMA]
+                new.tag, new.row, new.lemma = tag, lemma.row, candidates.traits[lemma.row, LEMMA]
                 new.tag_before, new.lemma_before, new.previous = old.tag, old.lemma, number
-                new.prob, new.score = prob, old.score + np.log(prob)
+                new.prob, new.score = prob, score
     return size
+
+
+@inline
+def _is_beaten(beam: np.ndarray, size: int, score: float) -> bool:
+    return size == len(beam) and score <= beam[size - 1].score
 
 
 @kernel
 def decode(
-    totals: np.ndarray, tagger: Tagger, candidates: Candidates, offsets: np.ndarray, width: int
+    totals: np.ndarray,
+    guesses: np.ndarray,
+    tagger: Tagger,
+    candidates: Candidates,
+    offsets: np.ndarray,
+    width: int,
 ) -> Analyses:
     """The best analyses that a beam of `width` finds in each sequence.
 
-    `totals` is tokens x the network's input sums, without the history features. A confidence is
+    `totals` is tokens x the network's input sums, without the history features. `guesses` is
+    tokens x tags: a tag that is far behind there is not weighed. A confidence is
     P(tag | the analyses before) * P(lemma | tag).
     """
     n, start = len(totals), np.zeros(1, _HYPOTHESIS)
     start[0].tag = start[0].tag_before = -1
     beams = np.zeros((n, width), _HYPOTHESIS)
+    units, tags = totals.shape[1], len(tagger.network.bias)
+    room = _Room(
+        np.empty(HISTORY, np.uint64),
+        np.empty(HISTORY, np.float32),
+        np.empty(units, np.float32),
+        np.empty(tags, np.int64),
+        np.empty(tags, np.float32),
+        np.empty(tags, _LEMMA_CHOICE),
+        room_for_weights(candidates),
+    )
+    for tag in range(tags):
+        room.lemmas[tag].token = -1
     result = Analyses(np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n))
     for s in range(len(offsets) - 1):
         before, chosen = start, 0
         for i in range(offsets[s], offsets[s + 1]):
-            before = beams[i, : _advance(beams[i], before, i, totals, tagger, candidates)]
+            size = _advance(beams[i], before, i, totals[i], guesses[i], tagger, candidates, room)
+            before = beams[i, :size]
         for i in range(offsets[s + 1] - 1, offsets[s] - 1, -1):
             best = beams[i, chosen]
             result.tags[i], result.lemmas[i], result.confidences[i] = best.tag, best.row, best.prob

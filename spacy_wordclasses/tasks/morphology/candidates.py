@@ -29,24 +29,25 @@ class CandidateMaker:
 
     def __init__(self, lexicon: Lexicon, *, evidence: bool) -> None:
         self.lexicon, self._evidence = lexicon, evidence
-        self._words: dict[tuple[int, str], tuple[list[str], bytes]] = {}
+        self._words: dict[int, tuple[tuple[str, ...], bytes]] = {}
+        self._source = ""  # the classes that those were described by
 
     def add(self, counts: Mapping[tuple[str, str, int], int]) -> None:
         """As for `Lexicon.add`."""
         self.lexicon.add(counts)
         self._words = {}
 
-    def _describe(self, word: str, classes: WordClasses | None) -> tuple[list[str], bytes]:
+    def _describe(self, word: str, classes: WordClasses | None) -> tuple[tuple[str, ...], bytes]:
         found, packed = self.lexicon.candidates(word), []
         for lemma, number in found.items():
             evidence = (0, 0, 0)
             if self._evidence:
                 row = classes.row(lemma) if classes else UNKNOWN
-                digits = int(classes.counts[row]).bit_length() if classes and row >= 0 else 0
+                digits = classes.counts.item(row).bit_length() if classes and row >= 0 else 0
                 frequency = 2 * min((digits + 1) // 2, 7) + (lemma == word)
                 evidence = (key_of(lemma[-2:]), self.lexicon.other_tags(lemma, word), frequency)
             packed.append(_pack(number, key_of(lemma), *evidence))
-        return list(found), b"".join(packed)
+        return tuple(found), b"".join(packed)
 
     def make(
         self,
@@ -64,13 +65,14 @@ class CandidateMaker:
             self._words = {}
         keys = spelling_keys(tokens)
         distinct, firsts, words = np.unique(keys, return_index=True, return_inverse=True)
-        texts, _ = spellings(tokens, firsts, speller)
-        known, described = self._words, []
         source = "".join(model.fingerprint for model in (classes, speller) if model)
-        for orth, word in zip(distinct.tolist(), texts, strict=True):
-            if (entry := known.get((orth, source))) is None:
-                entry = known[orth, source] = self._describe(plain(word), classes)
-            described.append(entry)
+        if source != self._source:
+            self._words, self._source = {}, source
+        known, orths = self._words, distinct.tolist()
+        new = [place for place, orth in enumerate(orths) if orth not in known]
+        for place, word in zip(new, spellings(tokens, firsts[new], speller)[0], strict=True):
+            known[orths[place]] = self._describe(plain(word), classes)
+        described = list(map(known.__getitem__, orths))
         bounds = offsets_of(np.array([len(lemmas) for lemmas, _ in described]))
         traits = np.frombuffer(bytearray().join(packed for _, packed in described), np.uint64)
         traits = traits.reshape(-1, _TRAITS)

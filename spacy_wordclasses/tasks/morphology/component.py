@@ -132,8 +132,7 @@ class Morphologizer(OnlineComponent):
 
     def _analyse(self, tokens: Tokens) -> tuple[Analyses, list[str]]:
         """With the lemma of each candidate."""
-        scopes = token_scopes(self._scope(self.extractors["features"], tokens))
-        totals = np.concatenate([self.model.network.totals(self._rows(scope)) for scope in scopes])
+        totals = self._totals(self._scope(self.extractors["features"], tokens))
         candidates, spelled = self._candidates(tokens)
         return self.model.predict(totals, candidates, tokens.sentence_offsets, self.beam), spelled
 

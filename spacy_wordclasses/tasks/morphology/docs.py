@@ -1,6 +1,7 @@
 """Tags and lemmas from Docs to arrays, and back."""
 
 from collections import Counter
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -42,8 +43,14 @@ def lemma_ids(tokens: Tokens, found: Analyses, spelled: list[str], apostrophe: s
     return np.fromiter(map(tokens.docs[0].vocab.strings.add, texts), np.uint64)[spread]
 
 
+@lru_cache(2**14)
+def _confidence_key(start: int) -> tuple[str, str, int, None]:
+    """Docs share these, since a new tuple for each token keeps the garbage collector busy."""
+    return "._.", "morph_confidence", start, None
+
+
 def set_confidences(tokens: Tokens, found: Analyses) -> None:
     starts, confidences = tokens.column("IDX").tolist(), found.confidences.tolist()
     for doc, (first, last) in zip(tokens.docs, pairwise(tokens.doc_offsets.tolist()), strict=True):
-        keys = [("._.", "morph_confidence", start, None) for start in starts[first:last]]
+        keys = map(_confidence_key, starts[first:last])
         doc.user_data.update(zip(keys, confidences[first:last], strict=True))  # type: ignore[arg-type]

@@ -30,6 +30,9 @@ def apply_tree(tree: Tree, form: str) -> str | None:
         return tree[1] if form == tree[0] else None
     before, after, left, right = tree
     end = len(form) - after
+    if len(left) == 2 == len(right):  # the usual kind, with no further calls
+        fits = end > before and form[end:] == right[0] and form[:before] == left[0]
+        return left[1] + form[before:end] + right[1] if fits else None
     if end <= before or (ending := apply_tree(right, form[end:])) is None:
         return None
     beginning = apply_tree(left, form[:before])

@@ -49,51 +49,57 @@ def _place(key: np.uint64) -> np.uint64:
     return key >> np.uint64(32) & np.uint64(WEIGHTS - 1)
 
 
-@kernel
-def _weight_ids(candidates: Candidates, token: int, tag: int, coarse: int) -> np.ndarray:
-    """Candidates x weights that apply."""
-    traits = candidates.traits[candidates.starts[token] : candidates.ends[token]]
+@inline
+def _weights_a_candidate(candidates: Candidates, token: int) -> int:
+    features = candidates.offsets[token + 1] - candidates.offsets[token]
+    return 2 * features + 3 * candidates.traits.shape[1]
+
+
+@inline
+def _weight_ids(
+    candidates: Candidates, token: int, row: int, tag: int, coarse: int, ids: np.ndarray
+) -> None:
+    """Fill `ids` with the weights that apply to the candidate in `row`."""
+    traits = candidates.traits[row]
     features = candidates.features[candidates.offsets[token] : candidates.offsets[token + 1]]
-    ids = np.empty((len(traits), 2 * len(features) + 3 * traits.shape[1]), np.uint32)
     rough, fine = np.uint64(2 * coarse), np.uint64(2 * tag + 1)
-    for c in range(len(traits)):
-        tagged = mix(traits[c, CLASS], rough)
-        for i, feature in enumerate(features):
-            ids[c, 2 * i] = _place(mix(traits[c, CLASS], feature))
-            ids[c, 2 * i + 1] = _place(mix(tagged, feature))
-        for i in range(traits.shape[1]):
-            key, at = mix(np.uint64(i), traits[c, i]), 2 * len(features) + 3 * i
-            ids[c, at], ids[c, at + 1] = _place(key), _place(mix(key, rough))
-            ids[c, at + 2] = _place(mix(key, fine))
-    return ids
+    tagged = mix(traits[CLASS], rough)
+    for i in range(len(features)):
+        ids[2 * i] = _place(mix(traits[CLASS], features[i]))
+        ids[2 * i + 1] = _place(mix(tagged, features[i]))
+    for i in range(len(traits)):
+        key, at = mix(np.uint64(i), traits[i]), 2 * len(features) + 3 * i
+        ids[at], ids[at + 1] = _place(key), _place(mix(key, rough))
+        ids[at + 2] = _place(mix(key, fine))
 
 
 @kernel
-def _probs(weights: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, int]:
-    """The softmax of the candidates' scores, and the best of them."""
-    probs, best, total = np.zeros(len(ids)), 0, 0.0
-    for c in range(len(ids)):
-        for weight in ids[c]:
-            probs[c] += weights[weight]
-        best = c if probs[c] > probs[best] else best
-    top = probs[best]
-    for c in range(len(ids)):
-        probs[c] = np.exp(probs[c] - top)
-        total += probs[c]
-    for c in range(len(ids)):
-        probs[c] /= total
-    return probs, best
+def room_for_weights(candidates: Candidates) -> np.ndarray:
+    most = 0
+    for token in range(len(candidates.starts)):
+        most = max(most, _weights_a_candidate(candidates, token))
+    return np.empty(most, np.uint32)
 
 
-@kernel
+@inline
 def best_lemma(
-    weights: np.ndarray, candidates: Candidates, token: int, tag: int, coarse: int
+    weights: np.ndarray, candidates: Candidates, token: int, tag: int, coarse: int, room: np.ndarray
 ) -> tuple[int, float]:
-    """The best candidate's row of `traits`, and its probability."""
-    if candidates.ends[token] - candidates.starts[token] == 1:
-        return candidates.starts[token], 1.0
-    probs, best = _probs(weights, _weight_ids(candidates, token, tag, coarse))
-    return candidates.starts[token] + best, probs[best]
+    """The best candidate's row of `traits`, and its probability by a softmax."""
+    best, ids = candidates.starts[token], room[: _weights_a_candidate(candidates, token)]
+    if candidates.ends[token] - best == 1:
+        return best, 1.0
+    top, mass = -np.inf, 0.0  # the sum of exp(score - top)
+    for row in range(candidates.starts[token], candidates.ends[token]):
+        _weight_ids(candidates, token, row, tag, coarse, ids)
+        score = 0.0
+        for weight in ids:
+            score += weights[weight]
+        if score > top:
+            best, top, mass = row, score, mass * np.exp(top - score) + 1
+        else:
+            mass += np.exp(score - top)
+    return best, 1 / mass
 
 
 @kernel
@@ -101,17 +107,17 @@ def candidate_rows(
     candidates: Candidates, tokens: np.ndarray, tags: np.ndarray, coarse: np.ndarray
 ) -> Rows:
     """A row of weight ids for each candidate of each of `tokens`, given every token's tag."""
-    parts = [_weight_ids(candidates, token, tags[token], coarse[tags[token]]) for token in tokens]
     n_rows = n_entries = 0
-    for part in parts:
-        n_rows, n_entries = n_rows + len(part), n_entries + part.size
-    offsets, ids, row = np.zeros(n_rows + 1, np.int64), np.empty(n_entries, np.int32), 0
-    for part in parts:
-        for own in part:
-            for i in range(len(own)):
-                ids[offsets[row] + i] = own[i]
-            offsets[row + 1] = offsets[row] + len(own)
-            row += 1
+    for token in tokens:
+        own = candidates.ends[token] - candidates.starts[token]
+        n_rows, n_entries = n_rows + own, n_entries + own * _weights_a_candidate(candidates, token)
+    offsets, ids, done = np.zeros(n_rows + 1, np.int64), np.empty(n_entries, np.int32), 0
+    for token in tokens:
+        for row in range(candidates.starts[token], candidates.ends[token]):
+            offsets[done + 1] = offsets[done] + _weights_a_candidate(candidates, token)
+            tag = tags[token]
+            _weight_ids(candidates, token, row, tag, coarse[tag], ids[offsets[done] :])
+            done += 1
     return Rows(offsets[:-1], offsets[1:], ids, np.ones(n_entries, np.float32))
 
 

@@ -1,14 +1,14 @@
 """A word's possible lemmas, from the words and lemmas of the training data."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from spacy_wordclasses.tasks.morphology.edit_trees import IDENTITY, Tree, apply_tree, build_tree
 
 _CASINGS = (str.lower, str, str.capitalize)
 _LOWER, _KEPT, _TITLE = range(3)
-_SUFFIX_CHARS = 6
+_SUFFIX_CHARS, _PLAIN_CLASSES = 6, 2
 _CANDIDATES, _TRIES = 6, 20
 _WELL_KNOWN = 10  # a word seen this often has only the lemmas that it was seen with
 
@@ -73,14 +73,17 @@ class Lexicon:
         self._counts[word, lemma, number, tag] += count
         self._word_counts[word] += count
 
-    def _by_likeness(self, lower: str) -> Iterator[int]:
-        """The classes of words that end as this one does: longest ending, then commonest, first."""
-        for size in range(min(len(lower), _SUFFIX_CHARS), 0, -1):
-            if (suffix := lower[-size:]) in self._by_suffix:
-                if suffix not in self._ranked:
-                    common = Counter(self._by_suffix[suffix]).most_common(_TRIES)
-                    self._ranked[suffix] = [number for number, _ in common]
-                yield from self._ranked[suffix]
+    def _by_likeness(self, ending: str) -> list[int]:
+        """The classes of words that end so: longest ending, then commonest, first."""
+        while ending and ending not in self._by_suffix:
+            ending = ending[1:]
+        if ending and ending not in self._ranked:
+            common = [number for number, _ in Counter(self._by_suffix[ending]).most_common(_TRIES)]
+            edits = dict.fromkeys(common + self._by_likeness(ending[1:]))
+            self._ranked[ending] = [n for n in edits if n >= _PLAIN_CLASSES][
+                : _TRIES - _PLAIN_CLASSES
+            ]
+        return self._ranked.get(ending, [])
 
     def candidates(self, word: str) -> dict[str, int]:
         """Each possible lemma and its class. There is always one, and none is empty."""
@@ -89,22 +92,22 @@ class Lexicon:
         for other, lemma, number in seen:
             if other == word:
                 found.setdefault(lemma, number)
-        if self._word_counts[word] >= _WELL_KNOWN:
+        if self._word_counts.get(word, 0) >= _WELL_KNOWN:
             return found
         for _, lemma, number in seen:
             found.setdefault(lemma, number)
         found.setdefault(lower, 0)
         found.setdefault(word, 1)
-        tried = {0, 1}
-        for number in self._by_likeness(lower):
-            if number not in tried:
-                tried.add(number)
-                casing, tree = self.classes[number]
-                applies = casing == _LOWER or word != lower
-                if applies and (guess := apply_tree(tree, _CASINGS[casing](word))):
-                    found.setdefault(guess, number)
-                if len(found) >= _CANDIDATES or len(tried) >= _TRIES:
-                    break
+        for number in self._by_likeness(lower[-_SUFFIX_CHARS:]):
+            casing, tree = self.classes[number]
+            if casing == _LOWER:
+                guess = apply_tree(tree, lower)
+            else:
+                guess = apply_tree(tree, _CASINGS[casing](word)) if word != lower else None
+            if guess:
+                found.setdefault(guess, number)
+            if len(found) >= _CANDIDATES:
+                break
         return found
 
     def other_tags(self, lemma: str, word: str) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from spacy_wordclasses.learners.descent import Descent
 from spacy_wordclasses.learners.linear import AdaGrad, LinearTrainer, Perceptron
 from spacy_wordclasses.learners.losses import Loss, log_loss, perceptron_loss
+from spacy_wordclasses.learners.network import Network
 from spacy_wordclasses.learners.online import OnlineModel, Trainer
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.learners.trained import History, Trained
@@ -47,6 +48,7 @@ class Analyser(OnlineModel[Trainer]):
         self._lemma_trainer: LinearTrainer | None = None
         self._lemma_weights: np.ndarray | None = np.zeros(lemmas.WEIGHTS, np.float32)
         self._lemma_history: History | None = None  # of loaded weights
+        self._transposed: tuple[Network, np.ndarray] | None = None  # its output layer
 
     @property
     def outputs(self) -> int:
@@ -101,8 +103,16 @@ class Analyser(OnlineModel[Trainer]):
     def predict(
         self, totals: np.ndarray, candidates: lemmas.Candidates, offsets: np.ndarray, width: int
     ) -> beam.Analyses:
-        tagger = beam.Tagger(self.network, self.index.slots, self.lemma_weights(), self.tags.coarse)
-        return beam.decode(totals, tagger, candidates, offsets, width)
+        network = self.network
+        if self._transposed is None or self._transposed[0] is not network:
+            self._transposed = network, network.output.T.copy()
+        by_tag, weights = self._transposed[1], self.lemma_weights()
+        tagger = beam.Tagger(network, by_tag, self.index.slots, weights, self.tags.coarse)
+        # A perceptron's scores are not in nats, so all its tags are weighed.
+        guesses = (
+            network.scores_from(totals.copy()) if len(network.output) else np.zeros_like(totals)
+        )
+        return beam.decode(totals, guesses, tagger, candidates, offsets, width)
 
     def to_archive(self, archive: Archive) -> None:
         archive.meta |= {

@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from spacy_wordclasses.features.batches import token_scopes
 from spacy_wordclasses.features.scope import Scope
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.storage.archive import Archive
@@ -152,8 +151,8 @@ class EntityRecognizer(OnlineComponent):
 
     def _scores(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """What a model needs to find entities: its network's scores, free tokens and sequences."""
-        scopes = token_scopes(self._scope(self.extractors["features"], tokens))
-        scores = np.concatenate([self.model.network.scores(self._rows(s)) for s in scopes])
+        totals = self._totals(self._scope(self.extractors["features"], tokens))
+        scores = self.model.network.scores_from(totals)
         return scores, free_tokens(tokens), tokens.sequence_offsets
 
     def _find(self, tokens: Tokens) -> Found:
@@ -162,11 +161,12 @@ class EntityRecognizer(OnlineComponent):
         if not (self.typer and isinstance(self.model, SegmentCRF)):
             return self.model.predict(*self._scores(tokens), self.threshold)
         spans, probs = self.model.likely(*self._scores(tokens), self.threshold)
-        if not (kept := without_overlaps(spans, probs.sum(axis=1))):
+        if not len(kept := without_overlaps(spans, probs.sum(axis=1))):
             return _NOTHING
         spans, extractor = spans[kept], self.extractors["span_features"]
-        rows = extractor.rows(self._span_scope(tokens, spans), self.typer.index)
-        probs = self.typer.revised(rows, probs[kept], gaps_between(tokens, spans))
+        scope = self._span_scope(tokens, spans)
+        totals = extractor.totals(scope, self.typer.index, self.typer.network)
+        probs = self.typer.revised(totals, probs[kept], gaps_between(tokens, spans))
         return most_confident(spans, probs, self.threshold)
 
     def _annotate(self, docs: list[Doc]) -> None:

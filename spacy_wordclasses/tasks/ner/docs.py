@@ -39,23 +39,20 @@ def free_tokens(tokens: Tokens) -> np.ndarray:
 def add_entities(tokens: Tokens, found: Found, labels: Sequence[str]) -> None:
     """Every token that is then in no entity is outside, or stays blocked."""
     docs, (spans, types, confidences) = tokens.docs, found
-    columns = (
-        tokens.doc_numbers[spans[:, 0]],
-        tokens.doc_indices[spans[:, 0]],
-        tokens.doc_indices[spans[:, 1] - 1] + 1,
-        types,
-        np.minimum(confidences, 1),
-    )
+    owners, places = tokens.doc_numbers[spans[:, 0]], tokens.places[spans - (0, 1)]
+    starts, lasts = (places - tokens.doc_starts[owners, None]).T
+    columns = (owners, starts, lasts, types, np.minimum(confidences, 1))
     ents: list[list[Span]] = [[] for _ in docs]
-    for number, start, end, label, confidence in zip(*(c.tolist() for c in columns), strict=True):
+    for number, start, last, label, confidence in zip(*(c.tolist() for c in columns), strict=True):
         doc = docs[number]
-        span = Span(doc, start, end, labels[label])
+        span = Span(doc, start, last + 1, labels[label])
         doc.user_data["._.", "ner_confidence", span.start_char, span.end_char] = confidence
         ents[number].append(span)
     blocked: list[list[Span]] = [[] for _ in docs]
-    marks = (tokens.column("ENT_IOB") == _IOB_BEGIN) & (tokens.column("ENT_TYPE") == 0)
-    for position in np.flatnonzero(marks).tolist():
-        token = tokens.token(position)
-        blocked[tokens.doc_numbers[position]].append(token.doc[token.i : token.i + 1])
-    for doc, new, kept in zip(docs, ents, blocked, strict=True):
-        doc.set_ents([*doc.ents, *new], blocked=kept, default="outside")
+    if (iob := tokens.column("ENT_IOB")).any() or tokens.has_spaces:
+        ents = [[*doc.ents, *new] for doc, new in zip(docs, ents, strict=True)]
+        for position in ((iob == _IOB_BEGIN) & (tokens.column("ENT_TYPE") == 0)).nonzero()[0]:
+            token = tokens.token(position)
+            blocked[tokens.doc_numbers[position]].append(token.doc[token.i : token.i + 1])
+    for doc, own, kept in zip(docs, ents, blocked, strict=True):
+        doc.set_ents(own, blocked=kept, default="outside")

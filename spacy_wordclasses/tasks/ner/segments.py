@@ -15,7 +15,8 @@ EXTRA_COLUMNS = 5
 
 
 def to_potentials(scores: np.ndarray) -> np.ndarray:
-    return np.exp(np.clip(scores, -20, 20))
+    clipped = np.maximum(np.minimum(scores, 20), -20)
+    return np.exp(clipped, out=clipped)
 
 
 @kernel
@@ -128,18 +129,25 @@ def likely_segments(
     With them comes, for each span and type, the probability of that span with that type.
     """
     marginals, entry, leave, ahead, scale, _ = _forward_backward(potentials, offsets)
-    starts = np.flatnonzero(marginals[:, START] >= least)
-    stops = offsets[np.searchsorted(offsets, starts, "right")]
+    starts = (marginals[:, START] >= least).nonzero()[0]
+    stops = offsets[offsets.searchsorted(starts, "right")]
     room = int(marginals[starts, START].sum() / least) + 1
     return _likely(potentials, starts, stops, (entry, leave, ahead, scale), least, room)
 
 
-def without_overlaps(spans: np.ndarray, confidences: np.ndarray) -> list[int]:
+def without_overlaps(spans: np.ndarray, confidences: np.ndarray) -> np.ndarray:
     """The spans that remain when the most confident are chosen first, in the order of the text."""
-    taken, bounds, kept = bytearray(spans.max(initial=0)), spans.tolist(), []
-    for row in np.argsort(-confidences, kind="stable").tolist():
-        start, end = bounds[row]
-        if not any(taken[start:end]):
-            taken[start:end] = b"\1" * (end - start)
-            kept.append(row)
-    return sorted(kept)
+    return _first_come(spans, (-confidences).argsort(kind="stable")).nonzero()[0]
+
+
+@kernel
+def _first_come(spans: np.ndarray, order: np.ndarray) -> np.ndarray:
+    length = 0
+    for row in order:
+        length = max(length, spans[row, 1])
+    taken, kept = np.zeros(length, np.bool_), np.zeros(len(spans), np.bool_)
+    for row in order:
+        own = taken[spans[row, 0] : spans[row, 1]]
+        if not own.any():
+            own[:] = kept[row] = True
+    return kept

@@ -1,19 +1,20 @@
 """A second opinion on each entity's type, from the whole span and from the entities beside it."""
 
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from spacy_wordclasses.features.tokens import Tokens
-from spacy_wordclasses.features.values import Fired, join
 from spacy_wordclasses.learners.descent import Descent
 from spacy_wordclasses.learners.losses import log_loss
 from spacy_wordclasses.learners.network import softmax
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.learners.trained import Trained
 from spacy_wordclasses.storage.archive import Archive, require
-from spacy_wordclasses.support.arrays import ranges
+from spacy_wordclasses.support.arrays import mix
+from spacy_wordclasses.support.jit import kernel
 from spacy_wordclasses.tasks.doubts import BUCKETS
 from spacy_wordclasses.tasks.ner.model import LabelledModel, label_parts
 
@@ -26,12 +27,19 @@ _LONGEST_GAP, _LIKENESS, _PRIOR_PAIRS, _ROUNDS = 3, 2.5, 3, 2
 
 def gaps_between(tokens: Tokens, spans: np.ndarray) -> np.ndarray:
     """A key for the words between each span and the next; 0 if they are far apart."""
-    ends, starts = spans[:-1, 1], spans[1:, 0]
-    sentences = tokens.sentence_numbers[spans[:, 0]]
-    is_near = (starts - ends <= _LONGEST_GAP) & (sentences[:-1] == sentences[1:])
-    offsets, places = ranges(ends.copy(), np.where(is_near, starts, ends))
-    words = tokens.column("LOWER")[places]
-    return join(Fired(offsets, words, np.ones(len(words), np.float32))) * is_near
+    return _gaps(spans, tokens.sentence_numbers, tokens.column("LOWER"))
+
+
+@kernel
+def _gaps(spans: np.ndarray, sentences: np.ndarray, words: np.ndarray) -> np.ndarray:
+    gaps = np.zeros(max(len(spans) - 1, 0), np.uint64)
+    for row in range(len(gaps)):
+        end, start = spans[row, 1], spans[row + 1, 0]
+        if start - end <= _LONGEST_GAP and sentences[spans[row, 0]] == sentences[start]:
+            gaps[row] = 1
+            for word in words[end:start]:
+                gaps[row] = mix(gaps[row], word)
+    return gaps
 
 
 class SpanTyper(LabelledModel[Descent]):
@@ -50,6 +58,7 @@ class SpanTyper(LabelledModel[Descent]):
         super().__init__(*arguments)
         self.counts, self.pairs, self.alike = Counter[str](), Counter[int](), Counter[int]()
         self.taught = np.zeros(BUCKETS, np.float32)
+        self._known_rarities: tuple[Any, np.ndarray] = None, np.zeros(0)  # with their labels
 
     @property
     def outputs(self) -> int:
@@ -65,6 +74,7 @@ class SpanTyper(LabelledModel[Descent]):
 
     def count(self, types: np.ndarray, gaps: np.ndarray, features: np.ndarray) -> None:
         """Note new examples' entities."""
+        self._forget_derived()
         self.taught += features
         self.counts.update(map(self.labels.__getitem__, types.tolist()))
         self.pairs.update(gaps[gaps > 0].tolist())
@@ -75,20 +85,39 @@ class SpanTyper(LabelledModel[Descent]):
         parts = np.array_split(order, len(order) // _STEP_SPANS + 1)
         return sum(trainer.learn(rows.pick(part), log_loss(types[part])) for part in parts)
 
-    def _likeness(self, gap: int) -> float:
-        lead = 2 * self.alike[gap] - self.pairs[gap]
-        return _LIKENESS * max(lead, 0) / (self.pairs[gap] + _PRIOR_PAIRS)
+    @cached_property
+    def _likeness(self) -> dict[int, float]:
+        """How strongly each gap that has any pull draws its two entities to one type."""
+        leads = {gap: 2 * self.alike[gap] - pairs for gap, pairs in self.pairs.items()}
+        return {
+            gap: _LIKENESS * lead / (self.pairs[gap] + _PRIOR_PAIRS)
+            for gap, lead in leads.items()
+            if lead > 0
+        }
 
-    def revised(self, rows: Rows, probs: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    def _rarities(self) -> np.ndarray:
+        if self._known_rarities[0] is not self.labels:
+            total = self.counts.total()
+            counts = np.array([self.counts[label] or total for label in self.labels])
+            shares = counts / max(total, 1) + _LEAST_SHARE
+            self._known_rarities = self.labels, -np.log(shares, dtype=np.float32)
+        return self._known_rarities[1]
+
+    def _forget_derived(self) -> None:
+        vars(self).pop("_likeness", None)
+        self._known_rarities = None, np.zeros(0)
+
+    def revised(self, totals: np.ndarray, probs: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """The CRF's `probs`, spans x types, with each span's sum shared out anew."""
-        counts = np.array([self.counts[label] or self.counts.total() for label in self.labels])
-        shares = counts / max(self.counts.total(), 1) + _LEAST_SHARE
-        scores = _OWN_WEIGHT * self.network.scores(rows) + _CRF_WEIGHT * np.log(probs + 1e-12)
-        scores -= _RARITY_WEIGHT * np.log(shares, dtype=np.float32)
+        scores = _OWN_WEIGHT * self.network.scores_from(totals) + _CRF_WEIGHT * np.log(
+            probs + 1e-12
+        )
+        scores += _RARITY_WEIGHT * self._rarities()
         totals = probs.sum(axis=1, keepdims=True)
-        likeness = np.array(list(map(self._likeness, gaps.tolist())), np.float32)[:, None]
+        pulls = [self._likeness.get(gap, 0) for gap in gaps.tolist()]
+        likeness = np.array(pulls, np.float32)[:, None]
         revised = softmax(scores) * totals
-        for _ in range(_ROUNDS if likeness.any() else 0):
+        for _ in range(_ROUNDS if any(pulls) else 0):
             pulled = scores.copy()
             pulled[:-1] += likeness * revised[1:]
             pulled[1:] += likeness * revised[:-1]
@@ -106,6 +135,7 @@ class SpanTyper(LabelledModel[Descent]):
         super().from_archive(archive)
         require((gaps := archive.arrays["typer.gaps"]).shape[1:] == (3,), "gaps")
         require((taught := archive.arrays["typer.taught"]).shape == (BUCKETS,), "taught")
+        self._forget_derived()
         self.taught = taught.astype(np.float32)
         self.counts = Counter(archive.value("typer.counts", dict))
         self.pairs, self.alike = (Counter(dict(gaps[:, [0, i]].tolist())) for i in (1, 2))

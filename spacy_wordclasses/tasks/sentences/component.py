@@ -8,10 +8,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_wordclasses.counting.tokenizing import blank
-from spacy_wordclasses.features.batches import token_batches, token_scopes
+from spacy_wordclasses.features.batches import token_batches
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.support.arrays import ranges
+from spacy_wordclasses.support.jit import kernel
 from spacy_wordclasses.tasks.inputs import Batch, Pair
 from spacy_wordclasses.tasks.online import OnlineComponent
 from spacy_wordclasses.tasks.sentences.model import BoundaryModel
@@ -22,20 +23,32 @@ from spacy_wordclasses.tasks.settings import Adjustable
 _STEP_CANDIDATES = 32
 
 
+@kernel
+def _could_begin(
+    is_lower: np.ndarray, is_word: np.ndarray, is_comma: np.ndarray, spaced: np.ndarray
+) -> np.ndarray:
+    """A word in lower case could only after something that is not a word."""
+    could = np.zeros(len(is_lower), np.bool_)
+    for i in range(1, len(could)):
+        follows_word = is_word[i - 1] or is_comma[i - 1]
+        could[i] = not follows_word or (spaced[i - 1] and not is_lower[i])
+    return could
+
+
 def _candidates(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     """The tokens that could begin a sentence, and whether the rule says that each does.
 
-    A word in lower case could only after something that is not a word. Layout settles the rest.
+    Layout settles the rest.
     """
     by_rule = np.zeros(len(tokens), bool)
     by_rule[tokens.starts_after_stops()] = True
-    is_lower, is_word = tokens.column("IS_LOWER") != 0, tokens.column("IS_ALPHA") != 0
-    follows_word = np.roll(is_word | tokens.is_comma, 1)
-    is_open = (np.roll(tokens.spaced, 1) | ~follows_word) & ~(follows_word & is_lower)
+    is_lower, is_word = tokens.column("IS_LOWER"), tokens.column("IS_ALPHA")
+    is_open = _could_begin(is_lower, is_word, tokens.is_comma, tokens.spaced)
     is_open |= by_rule
     is_open[tokens.sequence_offsets[:-1]] = False
-    is_open[ranges(tokens.markers[:, 0] + 1, tokens.markers[:, 1] + 1)[1]] = False
-    return np.flatnonzero(is_open), by_rule[is_open]
+    if len(tokens.markers):
+        is_open[ranges(tokens.markers[:, 0] + 1, tokens.markers[:, 1] + 1)[1]] = False
+    return is_open.nonzero()[0], by_rule[is_open]
 
 
 class SentenceSplitter(OnlineComponent):
@@ -89,10 +102,11 @@ class SentenceSplitter(OnlineComponent):
         tokens = self._tokens_of(docs)
         focus, is_start = _candidates(tokens)
         if self._has_learnt and len(focus):
-            scopes = token_scopes(self._scope(self.extractors["features"], tokens, focus))
-            rows = ((self._rows(s), is_start[np.searchsorted(focus, s.focus)]) for s in scopes)
-            is_start = np.concatenate([self.model.predict(*part) for part in rows])
-        tokens.write_sentence_starts(np.append(tokens.sequence_offsets[:-1], focus[is_start]))
+            totals = self._totals(self._scope(self.extractors["features"], tokens, focus))
+            is_start = self.model.predict(totals, is_start)
+        tokens.write_sentence_starts(
+            np.concatenate([tokens.sequence_offsets[:-1], focus[is_start]])
+        )
 
     def scored_examples(self, examples: Iterable[Example]) -> list[Example]:
         """As running text: a sentence by itself has no boundary to find."""

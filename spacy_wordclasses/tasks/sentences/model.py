@@ -32,8 +32,8 @@ class BoundaryModel(OnlineModel[Descent]):
             total += trainer.learn(rows.pick(part), partial(_with_priors, loss, priors[part]))
         return total
 
-    def predict(self, rows: Rows, by_rule: np.ndarray) -> np.ndarray:
-        scores = self.network.scores(rows) + _PRIORS[by_rule.astype(int)]
+    def predict(self, totals: np.ndarray, by_rule: np.ndarray) -> np.ndarray:
+        scores = self.network.scores_from(totals) + _PRIORS[by_rule.astype(int)]
         return scores[:, 1] > scores[:, 0]
 
 
