@@ -76,7 +76,7 @@ def count(
     memory: float | None = None,
     scheduler: str | None = None,
     _topical_words: TopicalWords | None = None,
-    _windows: bool = True,
+    _only: Sequence[str] | None = None,
 ) -> CountTable:
     """Count words and their contexts. Saved count tables among the files are merged in.
 
@@ -95,7 +95,7 @@ def count(
     counter = Counter(
         None if pretokenized else lang,
         _topical_words or "topical" in kinds,
-        _windows,
+        _only is None or "windows" in _only,
         min_count,
         limits.thread_count(threads),
         memory,
@@ -103,7 +103,7 @@ def count(
     corpus, paths = resolved(corpus)
     saved = [path for path in paths or [] if _holds_tables(path)]
     files = text_files(path for path in paths or [] if path not in saved)
-    tables = list(map(CountTable.load, find_files(saved)))
+    tables = [CountTable.load(file, _only) for file in find_files(saved)]
     if isinstance(corpus, CountTable):
         tables = [corpus]
     for kind in kinds:
@@ -163,7 +163,7 @@ def count_for(
     lang = lang or model.lang or model.assumed_lang
     is_unchosen = lang is None and not options.get("pretokenized")
     options["pretokenized"] = options.get("pretokenized") or lang is None
-    options["_windows"] = "windows" in model.context_kinds
+    options["_only"] = model.context_kinds
     table = count(corpus, lang=lang or "xx", contexts=model.context_kinds, **options)
     if is_unchosen and _unsplit_share(model, table) > _MOST_UNSPLIT:
         raise WordClassesError(

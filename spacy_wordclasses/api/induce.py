@@ -114,7 +114,7 @@ def induce_lda(
     check_range("seed", seed, 0)
     kinds = _lda_contexts(contexts, is_weighted=weighting is not None or min_bigram > 1)
     corpus, _ = resolved(corpus)
-    counting |= {"threads": threads, "memory": memory, "_windows": kinds == ["windows"]}
+    counting |= {"threads": threads, "memory": memory, "_only": kinds}
     table = count(corpus, contexts=kinds, min_count=min_count, **counting)
     threads, weighting = limits.thread_count(threads), weighting or "log"
     if kinds == ["windows"] and table.windows is not None:
@@ -178,7 +178,7 @@ def induce_brown(
     _check_options(k, min_bigram)
     check_range("refine", refine, 0)
     corpus, _ = resolved(corpus)
-    table = count(corpus, min_count=min_count, memory=memory, _windows=False, **counting)
+    table = count(corpus, min_count=min_count, memory=memory, _only=(), **counting)
     if min_bigram > 1:
         cells = without_rare(table.bigrams, min_bigram)
         rows = np.flatnonzero(cells.sum(axis=0) + cells.sum(axis=1))
@@ -189,7 +189,7 @@ def induce_brown(
     _check_fit(
         {size: brown_memory(cells, size) for size in range(2, k + 1)}, k, len(table.words), memory
     )
-    return fit_brown(table, k, refine=refine)
+    return fit_brown(table, k, refine=refine, threads=limits.thread_count(counting.get("threads")))
 
 
 def induce_classes(

@@ -13,7 +13,7 @@ from spacy_wordclasses.features.batches import token_batches
 from spacy_wordclasses.features.extractor import Extractor
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.formats.unlabelled_docs import as_doc, read_docs
-from spacy_wordclasses.induction.counts import Contexts, CountTable, by_frequency, positions
+from spacy_wordclasses.induction.counts import Contexts, CountTable, by_frequency, moved, positions
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.arrays import KeyIndex, owners_of
 from spacy_wordclasses.support.errors import WordClassesError
@@ -64,9 +64,10 @@ def add_template_contexts(
     for template, (index, tally) in zip(extractor.texts, groups, strict=True):
         labels = [names[key] for key in index.keys().tolist()]
         order = by_frequency(labels, np.ones(len(labels), np.int64))
-        cells = tally.sum(np.arange(len(table.words)), positions(order, len(labels)))
-        if cells is None:
+        shape = (len(table.words), len(labels))
+        if (cells := tally.sum(shape)) is None:
             raise WordClassesError(
                 f"The contexts {template!r} do not fit in memory. Raise `min_count`."
             )
+        cells = moved(cells, np.arange(shape[0]), positions(order, len(labels)), shape)
         table.contexts[template] = Contexts([labels[i] for i in order.tolist()], cells)

@@ -27,7 +27,7 @@ class Counter:
         stream = WordStream(self.lang, threads=self.threads, memory=memory)
         table = count_stream(
             stream.ids(blocks),
-            stream.index,
+            stream.words,
             topical=self.topical,
             windows=self.windows,
             min_count=self.min_count,

@@ -1,23 +1,15 @@
 """From a stream of word ids to a count table."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import chain
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from spacy_wordclasses.classes.passages import REACH
-from spacy_wordclasses.counting.tally import (
-    BREAK,
-    TOPICAL_WINDOW,
-    Spool,
-    Tally,
-    count_bigrams,
-    count_topical,
-    with_history,
-)
+from spacy_wordclasses.counting.neighbours import count_neighbours
+from spacy_wordclasses.counting.tally import BREAK, Spool, Tally, in_segments
 from spacy_wordclasses.induction.counts import (
     FULL_SIZE,
     Contexts,
@@ -26,10 +18,15 @@ from spacy_wordclasses.induction.counts import (
     positions,
     suitable_min_count,
 )
-from spacy_wordclasses.induction.windows import Sampler, renumbered
+from spacy_wordclasses.induction.windows import WIDTH, Sampler, among_first
+from spacy_wordclasses.support.arrays import GrowingArray
+from spacy_wordclasses.support.jit import kernel
 from spacy_wordclasses.support.parallel import ordered_map
 from spacy_wordclasses.support.progress import log, progress_bar
 
+_TOPICAL_REACH = 4
+_LARGEST_SEGMENT, _WINDOWS_SEGMENT = 40_000_000, 250_000  # tokens
+_SEGMENT_BYTES = 200  # of the memory, for each of a segment's tokens
 _SKIPPED, _CONTEXTS = 150, 20_000
 
 
@@ -61,9 +58,81 @@ def chosen_min_count(tokens: int) -> int:
     return least
 
 
+class _Corpus:
+    """Word ids on disk, to be read again with each word numbered by its rank.
+
+    Attributes:
+        words, counts: Commonest first, ties in code point order.
+    """
+
+    def __init__(self, blocks: Iterable[np.ndarray], words: list[str]) -> None:
+        self._spool, self.size, by_id = Spool(), 0, GrowingArray(np.int64)
+        for ids in blocks:
+            by_id.extend(np.zeros(len(words) - len(by_id.array), np.int64))
+            _count_words(ids, by_id.array)
+            self._spool.append(ids)
+            self.size += len(ids)
+        order = by_frequency(words, by_id.array)
+        self.words, self.counts = list(map(words.__getitem__, order.tolist())), by_id.array[order]
+        self._ranks = np.append(positions(order, len(words)), np.int32(BREAK))
+
+    def blocks(self, task: str) -> Iterator[np.ndarray]:
+        with progress_bar(task, self.size, "token") as bar:
+            for ids in self._spool:
+                yield self._ranks.take(ids)
+                bar.update(len(ids))
+
+
+@kernel
+def _count_words(ids: np.ndarray, counts: np.ndarray) -> None:
+    for word in ids:
+        if word != BREAK:
+            counts[word] += 1
+
+
+class _SecondPass:
+    """Counts the contexts of a corpus's first `rows` words."""
+
+    def __init__(
+        self, corpus: _Corpus, rows: int, pool: Executor, threads: int, memory: int
+    ) -> None:
+        self._corpus, self._rows = corpus, rows
+        self._pool, self._threads, self._memory = pool, threads, memory
+
+    def windows(self) -> Future[np.ndarray]:
+        """They are put in order on one thread, while the others go on."""
+        corpus, found = self._corpus, GrowingArray(np.int32)
+        sampler = Sampler(corpus.words, corpus.counts, self._rows)
+        segments = in_segments(corpus.blocks("Windows"), _WINDOWS_SEGMENT, REACH)
+        for windows in ordered_map(self._pool, sampler.cut, segments, self._threads):
+            found.extend(windows)
+        return self._pool.submit(sampler.distinct, found.array.reshape(-1, WIDTH))
+
+    def bigrams(self) -> Tally:
+        columns = np.arange(self._rows, dtype=np.int32)
+        return self._tally(self._corpus.blocks("Bigrams"), columns, self._rows, (0, 1))
+
+    def topical(self, chosen: TopicalWords) -> Tally:
+        words, skipped = self._corpus.words, set(chosen.skipped)
+        numbers = {word: column for column, word in enumerate(chosen.contexts)}
+        columns = np.fromiter(map(numbers.get, words, repeat(-1)), np.int32, len(words))
+        stays = ~np.array([*map(skipped.__contains__, words), False])
+        blocks = (ids[stays.take(ids)] for ids in self._corpus.blocks("Topical contexts"))
+        return self._tally(blocks, columns, len(numbers), (_TOPICAL_REACH, _TOPICAL_REACH))
+
+    def _tally(
+        self, blocks: Iterable[np.ndarray], columns: np.ndarray, width: int, reach: tuple[int, int]
+    ) -> Tally:
+        tally, shape = Tally(self._memory // 6), (self._rows, width)
+        size = min(_LARGEST_SEGMENT, self._memory // _SEGMENT_BYTES, self._corpus.size + 1)
+        for ids in in_segments(blocks, size, max(reach)):
+            tally.add(count_neighbours(ids, shape, columns, reach, self._pool, self._threads))
+        return tally
+
+
 def count_stream(
     blocks: Iterable[np.ndarray],
-    index: dict[str, int],
+    words: list[str],
     *,
     topical: bool | TopicalWords,
     windows: bool,
@@ -71,92 +140,29 @@ def count_stream(
     threads: int,
     memory: int,
 ) -> CountTable:
-    """Count blocks of word ids. `index` numbers the words, and grows as the blocks are made.
-
-    Topical contexts and windows depend on the counts, so the ids wait on disk for a second pass.
-    """
-    counts, spool, bigrams = np.zeros(0, np.int64), Spool(), Tally(memory // 8)
-
-    def observed() -> Iterator[np.ndarray]:
-        nonlocal counts
-        for ids in blocks:
-            more = np.bincount(ids + 1, minlength=len(index) + 1)[1:]
-            more[: len(counts)] += counts
-            counts = more
-            if topical or windows:
-                spool.append(ids)
-            yield ids
-
+    """Count blocks of word ids. `words` has the word of each, and grows as the blocks are made."""
+    corpus = _Corpus(blocks, words)
+    min_count = min_count or chosen_min_count(int(corpus.counts.sum()))
+    if topical is True:
+        topical = TopicalWords.of(corpus.words)
+    rows = int((corpus.counts >= min_count).sum())
     with ThreadPoolExecutor(threads) as pool:
-        for part in ordered_map(pool, count_bigrams, with_history(observed(), 1), threads):
-            bigrams.add(part)
-        words, min_count = list(index), min_count or chosen_min_count(int(counts.sum()))
-        order = by_frequency(words, counts, 1 if topical or windows else min_count)
-        ranking = [words[row] for row in order.tolist()]
-        if topical:
-            chosen = topical if isinstance(topical, TopicalWords) else TopicalWords.of(ranking)
-            topics = _tally_topical(spool, int(counts.sum()), index, chosen, pool, threads, memory)
-        if windows:
-            sampler = Sampler(ranking, counts[order])
-            sample = _sample_windows(spool, positions(order, len(words)), sampler, pool, threads)
+        second = _SecondPass(corpus, rows, pool, threads, memory)
+        sample = second.windows() if windows else None
+        bigrams, topics = second.bigrams(), second.topical(topical) if topical else None
 
     while True:
-        kept = order[counts[order] >= min_count]
-        rows = positions(kept, len(words))
-        cells, contexts = bigrams.sum(rows, rows), {}
-        if topical:
-            topic_cells = topics.sum(rows, np.arange(len(chosen.contexts)))
-            contexts["topical"] = Contexts(chosen.contexts, topic_cells)
+        cells, contexts = bigrams.sum((rows, rows)), {}
+        if topical and topics:
+            names = topical.contexts
+            contexts["topical"] = Contexts(names, topics.sum((rows, len(names))))
         if cells is not None and all(group.cells is not None for group in contexts.values()):
-            table = CountTable(ranking[: len(kept)], counts[kept], cells, contexts)
-            if windows:
-                table.windows = renumbered(sample, positions(np.arange(len(kept)), len(order)))
+            table = CountTable(corpus.words[:rows], corpus.counts[:rows], cells, contexts)
+            table.windows = None if sample is None else among_first(sample.result(), rows)
             return table
         min_count *= 2
+        rows = int((corpus.counts >= min_count).sum())
         log.warning(
             f"The counts do not fit in {memory / 1e9:.3g} GB:"
             f" dropping the words seen fewer than {min_count} times."
         )
-
-
-def _sample_windows(
-    spool: Spool,
-    rows: np.ndarray,
-    sampler: Sampler,
-    pool: ThreadPoolExecutor,
-    threads: int,
-) -> np.ndarray:
-    """`rows` has each word id's number in the sampler's vocabulary."""
-    rows = np.append(rows, np.int32(BREAK))
-    blocks = with_history(chain(spool, [np.full(REACH, BREAK, np.int32)]), 2 * REACH)
-    found = ordered_map(pool, lambda ids: sampler.cut(rows[ids]), blocks, threads)
-    return sampler.distinct(np.concatenate(list(found)))
-
-
-def _tally_topical(
-    spool: Spool,
-    tokens: int,
-    index: dict[str, int],
-    chosen: TopicalWords,
-    pool: ThreadPoolExecutor,
-    threads: int,
-    memory: int,
-) -> Tally:
-    columns = np.full(len(index) + 1, -1, np.int32)
-    for column, word in enumerate(chosen.contexts):
-        if word in index:
-            columns[index[word]] = column
-    stays = np.ones(len(index) + 1, bool)
-    stays[[index[word] for word in chosen.skipped if word in index]] = False
-    tally = Tally(memory // 6)
-    with progress_bar("Topical contexts", tokens, "token") as bar:
-
-        def remaining() -> Iterator[np.ndarray]:
-            for ids in spool:
-                bar.update(int((ids != BREAK).sum()))
-                yield ids[stays[ids]]
-
-        blocks = with_history(remaining(), TOPICAL_WINDOW)
-        for part in ordered_map(pool, partial(count_topical, columns=columns), blocks, threads):
-            tally.add(part)
-    return tally

@@ -1,16 +1,16 @@
 """Counting pairs of ids in bounded memory."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.induction.counts import count_type, moved
+from spacy_wordclasses.induction.counts import count_type
 
 BREAK = -1  # in a stream of word ids: the end of a line
-TOPICAL_WINDOW = 4
 _CELL_BYTES = 8
 
 
@@ -48,34 +48,20 @@ def count_pairs(rows: np.ndarray, columns: np.ndarray) -> csr_array:
     return csr_array((counts, keys.astype(np.int32), offsets), shape=shape)
 
 
-def with_history(blocks: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
-    """Each block after the last `length` ids before it, so that no pair is lost at a cut."""
-    ids = np.full(length, BREAK, np.int32)
-    for block in blocks:
-        ids = np.concatenate([ids[-length:], block])
-        yield ids
-
-
-def count_bigrams(ids: np.ndarray) -> csr_array:
-    both = (ids[:-1] != BREAK) & (ids[1:] != BREAK)
-    return count_pairs(ids[:-1][both], ids[1:][both])
-
-
-def count_topical(ids: np.ndarray, columns: np.ndarray) -> csr_array:
-    """Words against the words up to TOPICAL_WINDOW away in their line, as numbered by `columns`.
-
-    `ids` begins with that many ids of history. `columns[BREAK]` is -1, as for any non-context.
-    """
-    lines, contexts = np.cumsum(ids == BREAK, dtype=np.int32), columns[ids]
-    later, rows, found = slice(TOPICAL_WINDOW, None), [], []
-    for distance in range(1, TOPICAL_WINDOW + 1):
-        earlier = slice(TOPICAL_WINDOW - distance, -distance)
-        together = (lines[earlier] == lines[later]) & (ids[earlier] != BREAK)
-        for word, context in ((earlier, later), (later, earlier)):
-            kept = together & (contexts[context] >= 0)
-            rows.append(ids[word][kept])
-            found.append(contexts[context][kept])
-    return count_pairs(np.concatenate(rows), np.concatenate(found))
+def in_segments(blocks: Iterable[np.ndarray], size: int, margin: int) -> Iterator[np.ndarray]:
+    """The ids again, `size` at a time, with the `margin` before and after them or else BREAK."""
+    segment, filled = np.empty(size + 2 * margin, np.int32), margin
+    segment[:margin] = BREAK
+    for block in chain(blocks, [np.full(margin, BREAK, np.int32)]):
+        while len(block):
+            if filled == len(segment):
+                yield segment
+                history, segment = segment[size:].copy(), np.empty_like(segment)
+                segment[: 2 * margin], filled = history, 2 * margin
+            taken, block = np.split(block, [len(segment) - filled])
+            segment[filled : filled + len(taken)] = taken
+            filled += len(taken)
+    yield segment[:filled]
 
 
 class Tally:
@@ -108,12 +94,15 @@ class Tally:
         for data, indices, offsets in zip(spilled, spilled, spilled, strict=True):
             yield csr_array((data, indices, offsets), shape=(len(offsets) - 1, indices.max() + 1))
 
-    def sum(self, rows: np.ndarray, columns: np.ndarray) -> csr_array | None:
-        """The sum, renumbered as by `moved`. None if that is too large for the memory."""
-        shape = (int((rows >= 0).sum()), int((columns >= 0).sum()))
-        total = csr_array(shape, dtype=count_type(self._total))
+    def sum(self, shape: tuple[int, int]) -> csr_array | None:
+        """The sum, cut to `shape`. None if that is too large for the memory."""
+        total = None
         for part in self._all_parts():
-            total = total + moved(part, rows, columns, shape)
+            if part.shape != shape:
+                part = part.copy()
+                part.resize(shape)
+            part = part.astype(count_type(self._total), copy=False)
+            total = part if total is None else total + part
             if total.nnz > 2 * self._max_cells:
                 return None
-        return total
+        return csr_array(shape, dtype=np.int32) if total is None else total

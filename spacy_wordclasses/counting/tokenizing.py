@@ -1,6 +1,6 @@
 """spaCy's tokenizer, applied to many separate chunks of text at a time.
 
-This module is all that a worker process imports.
+Worker processes import this module, so it needs no kernels.
 """
 
 import os
@@ -12,10 +12,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import cache
 from itertools import pairwise, product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from spacy_wordclasses.formats.unlabelled import TOKEN_END
 from spacy_wordclasses.support.errors import WordClassesError
 
 if TYPE_CHECKING:
@@ -23,17 +24,10 @@ if TYPE_CHECKING:
 
 _PIECE_CHARS = 10_000  # Sudachi, for Japanese, refuses more than 49,149 bytes
 _REMEMBERED_STRINGS = 30_000
+_PATTERNS = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
 # Leaving a memory zone frees the strings of every thread, so one at a time uses the tokenizers.
 # They hold the GIL anyway.
 _IN_USE = threading.RLock()
-
-
-class Tokenized(NamedTuple):
-    """The tokens of several chunks, as places in `words`, and how many each chunk has."""
-
-    words: list[str]
-    tokens: np.ndarray
-    lengths: np.ndarray
 
 
 def blank(lang: str) -> "Language":
@@ -78,6 +72,13 @@ def splits_on_spaces(lang: str) -> bool:
     return type(_tokenizer(lang)) is Tokenizer
 
 
+def rules_text(lang: str) -> str:
+    """The tokenizer's special cases and patterns, one a line."""
+    tokenizer = _tokenizer(lang)
+    methods = filter(None, (getattr(tokenizer, name) for name in _PATTERNS))
+    return "\n".join([*(tokenizer.rules or ()), *(m.__self__.pattern for m in methods), ""])
+
+
 @cache
 def seams(lang: str) -> set[tuple[str, str]]:
     """Pairs of tokens whose chunks must be tokenized together when a space parts them.
@@ -89,8 +90,7 @@ def seams(lang: str) -> set[tuple[str, str]]:
     from spacy.vocab import Vocab
 
     full = _tokenizer(lang)
-    parts = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
-    plain = Tokenizer(Vocab(), **{name: getattr(full, name) for name in parts})
+    plain = Tokenizer(Vocab(), **{name: getattr(full, name) for name in _PATTERNS})
     patterns = {rule: [token.text for token in plain(rule)] for rule in full.rules or {}}
     starts, ends = defaultdict(set), defaultdict(set)
     for rule, pattern in patterns.items():
@@ -112,9 +112,12 @@ def _pieces(line: str) -> list[str]:
     return [*pieces, line[start:]]
 
 
-def tokenize(lang: str, chunks: bytes) -> Tokenized:
-    """Tokenize each line of `chunks` by itself. Whitespace tokens are left out."""
-    tokenizer, text = _tokenizer(lang), unicodedata.normalize("NFC", chunks.decode())
+def tokenize(lang: str, text: str) -> str:
+    """Tokenize each line by itself, into a line in which TOKEN_END follows each token.
+
+    Whitespace tokens are left out.
+    """
+    tokenizer = _tokenizer(lang)
     strings = tokenizer.vocab.strings
     with _IN_USE, tokenizer.vocab.memory_zone():
         if splits_on_spaces(lang):
@@ -127,10 +130,8 @@ def tokenize(lang: str, chunks: bytes) -> Tokenized:
             orths = np.array(ids, np.uint64)
         distinct, tokens = np.unique(orths, return_inverse=True)
         words = [strings[orth] for orth in distinct.tolist()]
-    line_ends = np.array([word.count("\n") for word in words], np.int64)[tokens]
-    kept = ~np.array([word.isspace() for word in words], bool)[tokens]
-    lengths = np.bincount(np.cumsum(line_ends)[kept], minlength=text.count("\n"))
-    return Tokenized(words, tokens[kept], lengths)
+    pieces = ["\n" * word.count("\n") if word.isspace() else word + TOKEN_END for word in words]
+    return "".join(map(pieces.__getitem__, tokens.tolist()))
 
 
 def exit_with(parent: int) -> None:

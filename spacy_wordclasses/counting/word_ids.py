@@ -1,7 +1,6 @@
 """Blocks of text as arrays of word ids.
 
-Text is cut at spaces into chunks, and spaCy tokenizes each distinct chunk once. As in spaCy, a
-64-bit hash stands for a string.
+Text is cut at spaces into chunks, and spaCy tokenizes each distinct chunk once.
 """
 
 import os
@@ -9,19 +8,22 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from spacy_wordclasses.classes.base import normalize
 from spacy_wordclasses.counting import tokenizing
+from spacy_wordclasses.counting.shapes import LANGUAGES, Shapes
+from spacy_wordclasses.counting.strings import Strings, as_lines
 from spacy_wordclasses.counting.tally import BREAK
-from spacy_wordclasses.counting.tokenizing import Tokenized
 from spacy_wordclasses.formats.unlabelled import TOKEN_END, Block
 from spacy_wordclasses.support import limits
-from spacy_wordclasses.support.arrays import KeyIndex, pick_rows
+from spacy_wordclasses.support.arrays import GrowingArray, KeyIndex, find_id
 from spacy_wordclasses.support.errors import WordClassesError, line_error
 from spacy_wordclasses.support.jit import kernel
+from spacy_wordclasses.support.lanes import prefetch
 from spacy_wordclasses.support.parallel import delayed
 
 _SPACES = b" \t\r\v\f\0"
@@ -32,54 +34,62 @@ _UNSPACED_SCRIPTS = {
     "th for Thai": (re.compile("[\\u0e00-\\u0eff\\u1000-\\u109f\\u1780-\\u17ff]+"), 12),
 }
 _CHUNK_BYTES = 100  # of memory, for each chunk that is remembered
-_WORKER_BYTES = 500_000  # of new chunks; for less, starting workers costs more than it saves
+_AHEAD = 16  # chunks
+_WORKER_CHARS = 500_000  # to tokenize; for less, starting workers costs more than it saves
+
+
+def _as_tokens(chunks: str) -> str:
+    return "\n".join(["" if chunk.isspace() else chunk for chunk in chunks.split("\n")])
 
 
 @kernel
-def _split(data: np.ndarray, is_gap: np.ndarray, spans: np.ndarray, keys: np.ndarray) -> int:
-    """Fill in each chunk's (start, end) and hash. A line end is a chunk, with hash 0."""
-    size = position = 0
-    while position < len(data):
-        start, key = position, np.uint64(0xCBF29CE484222325)
-        while position < len(data) and not is_gap[data[position]]:
-            key = (key ^ np.uint64(data[position])) * np.uint64(0x9FB21C651E98DF25)
-            key ^= key >> np.uint64(47)
-            position += 1
-        if position > start:
-            spans[size, 0], spans[size, 1], keys[size] = start, position, key
-            size += 1
-        if position < len(data) and data[position] == 10:
-            spans[size, 0], spans[size, 1], keys[size] = position, position, 0
-            size += 1
-        position += 1
-    return size
+def _look_up(
+    chunks: np.ndarray, offsets: np.ndarray, words: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ragged rows `chunks` of (offsets, words)."""
+    starts, own = np.empty(len(chunks), np.int64), np.zeros(len(chunks) + 1, np.int64)
+    for row, chunk in enumerate(chunks):
+        starts[row] = offsets[chunk]
+        own[row + 1] = own[row] + offsets[chunk + 1] - offsets[chunk]
+    found = np.empty(own[-1], np.int32)
+    for row in range(len(chunks)):
+        prefetch(words, starts[min(row + _AHEAD, len(chunks) - 1)])
+        for place in range(own[row + 1] - own[row]):
+            found[own[row] + place] = words[starts[row] + place]
+    return own, found
 
 
-def split(data: bytes, gaps: bytes) -> tuple[np.ndarray, np.ndarray]:
-    is_gap = np.zeros(256, bool)
-    is_gap[list(gaps + b"\n")] = True
-    spans, keys = np.empty((len(data), 2), np.uint32), np.empty(len(data), np.uint64)
-    size = _split(np.frombuffer(data, np.uint8), is_gap, spans, keys)
-    return spans[:size], keys[:size]
+@kernel
+def _pair_key(first: int, second: int) -> np.uint64:
+    return np.uint64(np.int64(first) << 32 | second)
 
 
-def _as_tokens(chunks: bytes) -> Tokenized:
-    words = chunks.decode().split("\n")[:-1]
-    kept = ~np.array([word.isspace() for word in words], bool)
-    return Tokenized(words, np.flatnonzero(kept), kept)
+@kernel
+def _seam_runs(offsets: np.ndarray, words: np.ndarray, seams: np.ndarray) -> np.ndarray:
+    """The first and last chunk of each run that is joined by pairs in the slots `seams`."""
+    runs, size = np.empty((len(offsets), 2), np.int64), 0
+    for chunk in range(1, len(offsets) - 1):
+        at = offsets[chunk]
+        if 0 < at < len(words) and find_id(seams, _pair_key(words[at - 1], words[at])) >= 0:
+            if size == 0 or runs[size - 1, 1] != chunk - 1:
+                runs[size, 0] = chunk - 1
+                size += 1
+            runs[size - 1, 1] = chunk
+    return runs[:size]
 
 
 class _Chunks:
-    """The chunks met so far and their word ids. Chunk 0 is the line end."""
+    """The chunks met so far, and their word ids as ragged rows."""
 
-    def __init__(self) -> None:
-        self.index = KeyIndex(np.zeros(1, np.uint64))
-        self.offsets = np.array([0, 1])
-        self.words = np.array([BREAK], np.int32)
+    def __init__(self, tokenize: Callable[[str], Callable[[], str]]) -> None:
+        self.strings, self.tokenize = Strings(), tokenize
+        self.offsets, self.words = GrowingArray(np.int64, [0, 1]), GrowingArray(np.int32, [BREAK])
 
-    def append(self, words: np.ndarray, lengths: np.ndarray) -> None:
-        self.offsets = np.append(self.offsets, self.offsets[-1] + np.cumsum(lengths))
-        self.words = np.append(self.words, words)
+    def append(self, ids: np.ndarray) -> None:
+        """`ids` has BREAK after each new chunk's words."""
+        ends = np.flatnonzero(ids == BREAK)
+        self.offsets.extend(len(self.words.array) + ends - np.arange(len(ends)))
+        self.words.extend(ids[ids != BREAK])
 
 
 class _Pending(NamedTuple):
@@ -89,7 +99,7 @@ class _Pending(NamedTuple):
     spans: np.ndarray
     ids: np.ndarray
     chunks: _Chunks
-    new_tokens: Callable[[], Tokenized]
+    new_tokens: Callable[[], str]
     has_seams: bool
 
 
@@ -97,12 +107,13 @@ class WordStream:
     """Numbers the words of a corpus.
 
     Attributes:
-        index: The id of each word so far, in NFC.
+        words: Those met so far, by their ids, in NFC.
         tokenized: Whether the tokenizer of `lang` was used. With no `lang`, spaces part tokens.
     """
 
     def __init__(self, lang: str | None, *, threads: int, memory: int) -> None:
-        self.index: dict[str, int] = {}
+        self.words: list[str] = []
+        self._strings = Strings()
         self.tokenized = False
         self._lang, self._threads = lang, threads
         self._max_chunks = memory // 8 // _CHUNK_BYTES
@@ -136,25 +147,26 @@ class WordStream:
         lang = None if block.tokenized else self._lang
         by_line = lang is not None and not tokenizing.splits_on_spaces(lang)
         gaps = b"" if by_line else TOKEN_END.encode() if block.tokenized else _SPACES
-        spans, keys = split(block.data, gaps)
-        if not by_line:
-            _check_lengths(block, spans)
         if not (by_line or block.tokenized):
             _check_spacing(block)
         chunks = self._chunks.get(lang is None)
-        if chunks is None or by_line or len(chunks.index) > self._max_chunks:
-            chunks = self._chunks[lang is None] = _Chunks()
-        known = len(chunks.index)
-        ids = chunks.index.add(keys)
-        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(np.append(known - 1, ids))))
-        new = _joined(block.data, spans[firsts])
-        tokens = partial(_as_tokens, new) if lang is None else self._tokenize(lang, new)
+        if chunks is None or by_line or len(chunks.strings) > self._max_chunks:
+            chunks = self._chunks[lang is None] = _Chunks(self._tokenizer(lang))
+        spans, ids, new = chunks.strings.add(block.data, gaps)
+        if not by_line:
+            _check_lengths(block, spans)
+        tokens = chunks.tokenize(normalize(new))
         return _Pending(block.data, spans, ids, chunks, tokens, lang is not None and not by_line)
 
-    def _tokenize(self, lang: str, chunks: bytes) -> Callable[[], Tokenized]:
-        self.tokenized = True
+    def _tokenizer(self, lang: str | None) -> Callable[[str], Callable[[], str]]:
+        if lang is None:
+            return lambda chunks: partial(_as_tokens, chunks)
+        self.tokenized, tokenize = True, partial(self._submit, lang)
+        return Shapes(lang, tokenize) if lang in LANGUAGES else tokenize
+
+    def _submit(self, lang: str, chunks: str) -> Callable[[], str]:
         self._load += len(chunks)
-        if self._threads == 1 or self._load < _WORKER_BYTES:
+        if self._threads == 1 or self._load < _WORKER_CHARS:
             return partial(tokenizing.tokenize, lang, chunks)
         if self._pool is None:
             from joblib.externals.loky import ProcessPoolExecutor
@@ -164,19 +176,23 @@ class WordStream:
             )
         return self._pool.submit(tokenizing.tokenize, lang, chunks).result
 
-    def _number(self, words: Iterable[str]) -> np.ndarray:
-        index = self.index
-        ids = [index.setdefault(normalize(word), len(index)) for word in words]
-        if len(index) > limits.MAX_WORDS:
+    def number(self, words: Iterable[str]) -> np.ndarray:
+        """The id of each."""
+        return self._number(TOKEN_END.join(words))
+
+    def _number(self, tokens: str) -> np.ndarray:
+        """The ids of lines as `tokenizing.tokenize` gives them."""
+        _, numbers, new = self._strings.add(tokens.encode(), TOKEN_END.encode())
+        self.words += new.split("\n")[:-1]
+        if len(self.words) > limits.MAX_WORDS:
             raise WordClassesError(f"The corpus has over {limits.MAX_WORDS:,} distinct words.")
-        return np.array(ids, np.int32)
+        return numbers + np.int32(BREAK)
 
     def _finish(self, block: _Pending) -> tuple[np.ndarray, np.ndarray]:
         """Where each chunk's tokens begin, and their word ids."""
-        new = block.new_tokens()
-        block.chunks.append(self._number(new.words)[new.tokens], new.lengths)
-        offsets, places = pick_rows(block.chunks.offsets, block.ids.astype(np.int64))
-        return offsets, block.chunks.words[places]
+        chunks = block.chunks
+        chunks.append(self._number(block.new_tokens()))
+        return _look_up(block.ids, chunks.offsets.array, chunks.words.array)
 
     def _mended(self, block: _Pending) -> np.ndarray:
         offsets, words = self._finish(block)
@@ -186,28 +202,19 @@ class WordStream:
         """Tokenize again, as one, each run of chunks that a special case may span."""
         assert self._lang
         if self._seams is None:
-            pairs = self._number(word for pair in tokenizing.seams(self._lang) for word in pair)
-            self._seams = KeyIndex(_pair_keys(pairs[::2], pairs[1::2]))
-        padded = np.pad(words, 1, constant_values=BREAK)
-        joined = self._seams.find(_pair_keys(padded[offsets], padded[offsets + 1])) >= 0
-        first, last = np.flatnonzero(np.diff(joined)).reshape(-1, 2).T
+            pairs = self.number(word for pair in tokenizing.seams(self._lang) for word in pair)
+            self._seams = KeyIndex(
+                np.array(list(map(_pair_key, pairs[::2], pairs[1::2])), np.uint64)
+            )
+        first, last = _seam_runs(offsets, words, self._seams.slots).T
         if not len(first):
             return words
-        runs = np.stack([block.spans[first, 0], block.spans[last, 1]], axis=1)
-        again = tokenizing.tokenize(self._lang, _joined(block.data, runs))
+        runs = as_lines(block.data, np.stack([block.spans[first, 0], block.spans[last, 1]], axis=1))
+        again = self._number(tokenizing.tokenize(self._lang, normalize(runs)))
+        ends = np.flatnonzero(again == BREAK).tolist()
         pieces = np.split(words, np.stack([offsets[first], offsets[last + 1]], axis=1).ravel())
-        pieces[1::2] = np.split(
-            self._number(again.words)[again.tokens], np.cumsum(again.lengths[:-1])
-        )
+        pieces[1::2] = [again[start + 1 : end] for start, end in pairwise([-1, *ends])]
         return np.concatenate(pieces)
-
-
-def _pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return (first.astype(np.int64) << 32 | second).view(np.uint64)
-
-
-def _joined(data: bytes, spans: np.ndarray) -> bytes:
-    return b"\n".join([*(data[start:end] for start, end in spans.tolist()), b""])
 
 
 def _check_lengths(block: Block, spans: np.ndarray) -> None:

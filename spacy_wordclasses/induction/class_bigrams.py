@@ -31,13 +31,16 @@ class WordBigrams(NamedTuple):
     sums: np.ndarray  # (words,): of both rows
 
     @classmethod
-    def of(cls, bigrams: csr_array) -> "WordBigrams":
+    def of(cls, bigrams: csr_array, words: int | None = None) -> "WordBigrams":
+        """With `words`, the rows are those among that many first words. Their sums stay whole."""
+        sums = (bigrams.sum(axis=1).astype(np.int64) + bigrams.sum(axis=0))[:words]
+        bigrams = bigrams[:words, :words] if len(sums) < bigrams.shape[0] else bigrams
         before = bigrams.tocsc()
         return cls(
             np.append(bigrams.indptr, before.indptr[1:].astype(np.int64) + bigrams.nnz),
             np.append(bigrams.indices, before.indices).astype(np.int32, copy=False),
             np.append(bigrams.data, before.data),
-            bigrams.sum(axis=1).astype(np.int64) + before.sum(axis=0),
+            sums,
         )
 
 

@@ -1,14 +1,14 @@
 """The count table that feeds both inducers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from spacy_wordclasses.classes.passages import EDGE
-from spacy_wordclasses.induction.windows import WIDTH, Sampler, renumbered
+from spacy_wordclasses.induction.windows import WIDTH, Sampler, among_first, renumbered
 from spacy_wordclasses.storage.archive import (
     Archive,
     check_archive_output,
@@ -115,7 +115,7 @@ class CountTable:
         contexts = {k: Contexts(names, cells[:size]) for k, (names, cells) in self.contexts.items()}
         bigrams, windows = self.bigrams[:size, :size], self.windows
         if windows is not None:
-            windows = renumbered(windows, positions(np.arange(size), len(self.words)))
+            windows = among_first(windows.copy(), size)
         words, counts = self.words[:size], self.counts[:size]
         return CountTable(words, counts, bigrams, contexts, self.lang, windows)
 
@@ -157,7 +157,9 @@ class CountTable:
         if self.windows is not None:
             sizes = np.bincount(self.windows[:, 0], minlength=len(self.words))
             archive.arrays["windows.lengths"] = smallest(sizes)
-            archive.arrays["windows.words"] = smallest(self.windows[:, 1:] - EDGE)
+            dtype = np.min_scalar_type(int(self.windows[:, 1:].max(initial=EDGE)) - EDGE)
+            archive.arrays["windows.words"] = self.windows[:, 1:].astype(dtype)
+            archive.arrays["windows.words"] += -EDGE
         return archive.to_bytes()
 
     def save(self, path: PathLike) -> None:
@@ -165,8 +167,21 @@ class CountTable:
         write_bytes(path, self.to_bytes())
 
     @classmethod
-    def load(cls, path: PathLike) -> "CountTable":
-        with opened(read_bytes(path), path, ["counts"]) as archive:
+    def load(cls, path: PathLike, only: Collection[str] | None = None) -> "CountTable":
+        """With `only`, any other "windows" or kinds of contexts are left out."""
+
+        def is_wanted(kind: str) -> bool:
+            return only is None or kind in only
+
+        def unwanted(meta: dict[str, Any]) -> list[str]:
+            names = {kind: f"cells{i}" for i, kind in enumerate(meta["contexts"], 1)}
+            return [
+                name
+                for kind, name in (names | {"windows": "windows"}).items()
+                if not is_wanted(kind)
+            ]
+
+        with opened(read_bytes(path), path, ["counts"], unwanted) as archive:
             words, counts = archive.strings("words"), archive.arrays["counts"].astype(np.int64)
             require(counts.shape == (len(words),) and (np.diff(counts) <= 0).all(), "counts")
 
@@ -176,7 +191,11 @@ class CountTable:
                 return table
 
             groups = enumerate(archive.value("contexts", dict).items(), 1)
-            contexts = {kind: Contexts(names, cells(i, names)) for i, (kind, names) in groups}
+            contexts = {
+                kind: Contexts(names, cells(i, names))
+                for i, (kind, names) in groups
+                if is_wanted(kind)
+            }
             windows = _saved_windows(archive, len(words))
             return cls(words, counts, cells(0, words), contexts, archive.meta["lang"], windows)
 

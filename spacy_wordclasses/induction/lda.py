@@ -1,6 +1,6 @@
 """LDA over weighted cells, by collapsed variational inference that keeps one number a cell."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -16,6 +16,7 @@ from spacy_wordclasses.induction.lda_kernels import (
 from spacy_wordclasses.storage.checkpoint import Checkpoint
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.arrays import offsets_of
+from spacy_wordclasses.support.lanes import LANES, aligned_zeros
 from spacy_wordclasses.support.progress import progress_bar
 from spacy_wordclasses.support.tables import in_parts
 
@@ -30,37 +31,44 @@ _TRIAL_WORK, _MOST_TRIALS = 2_000_000, 24  # the work is in cells times classes
 _FIRST_NORM = 1e9  # so large that the first pass takes no share out
 _TOLERANCE = 1e-3  # in nats an event, from one pass to the next
 _USUAL_PASSES = 12  # for the time left
-_LANES = 8
 _BLOCK_ROWS = 2048
 _SMALLEST_COUNT = 0.01
 _ENTRIES_A_ROW, _LEAST_ENTRIES = 11, 3_000_000  # what a model may keep
 
 
 def _padded(k: int) -> int:
-    return -(-k // _LANES) * _LANES
+    return -(-k // LANES) * LANES
 
 
 def lda_memory(cells: csr_array, k: int) -> int:
     return sum(cells.shape) * (8 * _padded(k) + 400) + 32 * cells.nnz
 
 
-def _tile(cells: csr_array, places: np.ndarray, ranks: np.ndarray, groups: int) -> Tiles:
+def _tile(
+    cells: csr_array, places: np.ndarray, ranks: np.ndarray, n_groups: int, pool: Executor
+) -> Tiles:
     """Two tiles that share neither their word group nor their context group can run at once."""
-    tile_of = ranks % groups
-    tile_of[: cells.shape[0]] *= groups
-    layout = (cells.indptr, cells.indices, cells.data, places, tile_of)
 
-    def empty(size: int, offsets: np.ndarray) -> Tiles:
+    def empty(size: int) -> Tiles:
         rarer, commoner = np.empty((2, size), np.uint32)
-        return Tiles(
-            offsets, rarer, commoner, np.empty(size, np.float32), np.empty(size, np.float32)
-        )
+        offsets = np.full(n_groups**2 + 1, size)
+        return Tiles(offsets, rarer, commoner, *np.empty((2, size), np.float32))
 
-    sizes = np.zeros(groups**2 * len(places), np.int64)
-    place_cells(*layout, sizes, empty(0, sizes))
-    cursors = offsets_of(sizes)
-    tiles = empty(cells.nnz, cursors[:: len(places)].copy())
-    place_cells(*layout, cursors, tiles)
+    groups, tiles = (ranks % n_groups).astype(np.uint8), empty(cells.nnz)
+    word_groups = groups[: cells.shape[0]]
+    firsts = offsets_of(np.bincount(word_groups, np.diff(cells.indptr), n_groups).astype(int))
+
+    def place(group: int) -> None:
+        own = np.flatnonzero(word_groups == group)
+        layout = ((cells.indptr, cells.indices, cells.data), own, places, groups)
+        sizes = np.zeros((n_groups, len(places)), cells.indptr.dtype)
+        place_cells(*layout, sizes, empty(0))
+        cursors = np.cumsum(sizes, dtype=sizes.dtype).reshape(sizes.shape)
+        cursors += firsts.item(group) - sizes
+        tiles.offsets[group * n_groups :][:n_groups] = cursors[:, 0]
+        place_cells(*layout, cursors, tiles)
+
+    list(pool.map(place, range(n_groups)))
     return tiles
 
 
@@ -74,12 +82,15 @@ class _Fit:
         order = np.argsort(np.concatenate([rank / len(rank) for rank in ranks]), kind="stable")
         self._places, self._sizes = np.argsort(order), np.concatenate(sides)
         self._is_context = order >= self._words
-        self._groups = 1 if cells.nnz < 50_000 else 4 if cells.nnz < 5_000_000 else 8
-        self.tiles = _tile(cells, self._places, np.concatenate(ranks), self._groups)
-        self._cells_up_to_row = np.cumsum(np.bincount(self.tiles.rarer, minlength=len(order)))
+        self._groups = 1 if cells.nnz < 50_000 else 4 if cells.nnz < 5_000_000 else 16
+        self.tiles = _tile(cells, self._places, np.concatenate(ranks), self._groups, pool)
+        rows_of = (self.tiles.rarer[part] for part in in_parts(cells.nnz, 1))
+        self._cells_up_to_row = np.cumsum(
+            sum(np.bincount(own, minlength=len(order)) for own in rows_of)
+        )
         self._priors = np.zeros((2, _padded(k)), np.float32)
         self._priors[:, :k] = [[ALPHA], [BETA]]
-        self.table = np.zeros((len(order), 2, _padded(k)), np.float32)
+        self.table = aligned_zeros(len(order), 2, _padded(k))
         self.totals = np.ones(_padded(k), np.float32)
 
     def rows_for(self, share: float) -> int:
@@ -135,8 +146,11 @@ class _Fit:
     def fit(self) -> float:
         """Up to a constant, about the mean log probability of an event that is left out."""
         weights, norms = self.tiles.weights, self.tiles.norms
-        parts = in_parts(len(norms), 1)
-        total = sum((weights[part] * np.log(norms[part])).sum(dtype=float) for part in parts)
+
+        def run(part: slice) -> float:
+            return (weights[part] * np.log(norms[part])).sum(dtype=float)
+
+        total = sum(self._pool.map(run, in_parts(len(norms), 1)))
         return float(total / self._sizes[: self._words].sum(dtype=float))
 
     def sparse_counts(self) -> tuple[csr_array, csr_array]:

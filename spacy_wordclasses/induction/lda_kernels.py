@@ -2,7 +2,7 @@
 
 Words and contexts are rows of one table, in order of falling relative frequency. `table[row, 0]`
 holds the row's expected count in each class plus its prior, and `table[row, 1]` gathers the next.
-K is padded so that the loops vectorise with no remainder, and the padding holds zeros.
+K is padded to a multiple of LANES, and the padding holds zeros.
 """
 
 from typing import NamedTuple
@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_wordclasses.support.jit import kernel
+from spacy_wordclasses.support.lanes import LANES, lane_sum, load, prefetch, spread, store
 
 # CVB0 takes a token's own share out of both its rows. Taking out a little more keeps rare words
 # from fitting themselves, so held-out perplexity does not turn up again. Much more blurs the
 # classes of common words.
 EXCLUSION = np.float32(1.3)
 _MAX_OVERRELAXATION = np.float32(3)
+_AHEAD = np.uint64(3)  # cells
 
 
 class Tiles(NamedTuple):
@@ -30,30 +32,28 @@ class Tiles(NamedTuple):
 
 @kernel
 def place_cells(
-    offsets: np.ndarray,
-    columns: np.ndarray,
-    weights: np.ndarray,
+    cells: tuple[np.ndarray, np.ndarray, np.ndarray],
+    words: np.ndarray,
     places: np.ndarray,
-    tile_of: np.ndarray,
+    groups: np.ndarray,
     cursors: np.ndarray,
     tiles: Tiles,
 ) -> None:
     """One pass of a counting sort: count into `cursors` if `tiles` is empty, else fill it.
 
-    `places` gives the table row of each word and then each context. A cell's tile is the sum of
-    their `tile_of`, and `cursors` has an entry for each tile and table row.
+    `cells` are sparse rows, of which those of `words` are placed. `places` gives the table row of
+    each word and then each context, and `groups` their group. `cursors` is groups x table rows.
     """
-    words = len(offsets) - 1
-    for word in range(words):
+    offsets, columns, weights = cells
+    for word in words:
         for entry in range(offsets[word], offsets[word + 1]):
-            context = words + columns[entry]
+            context = len(offsets) - 1 + columns[entry]
             rarer = max(places[word], places[context])
-            bucket = (tile_of[word] + tile_of[context]) * len(places) + rarer
             if len(tiles.rarer):
-                cell = cursors[bucket]
+                cell = cursors[groups[context], rarer]
                 tiles.rarer[cell], tiles.weights[cell] = rarer, weights[entry]
                 tiles.commoner[cell] = min(places[word], places[context])
-            cursors[bucket] += 1
+            cursors[groups[context], rarer] += 1
 
 
 @kernel
@@ -68,17 +68,26 @@ def sweep(tiles: Tiles, start: int, stop: int, table: np.ndarray, totals: np.nda
     width = len(totals)
     shares = np.empty(width, np.float32)
     for cell in range(np.uint64(start), np.uint64(stop)):
-        a, b, norm, mass = rarer[cell], commoner[cell], norms[cell], np.float32(0)
-        for k in range(width):
-            x, y = table[a, 0, k], table[b, 0, k]
-            shares[k] = x * y / (norm * totals[k] + x + y)
-            mass += shares[k]
-        norms[cell] = max(norm * mass / EXCLUSION, np.float32(1e-12))
-        factor = weights[cell] / mass
-        for k in range(width):
-            share = shares[k] * factor
-            table[a, 1, k] += share
-            table[b, 1, k] += share
+        a, b = 2 * width * np.int64(rarer[cell]), 2 * width * np.int64(commoner[cell])
+        later = min(cell + _AHEAD, np.uint64(stop - 1))
+        later_a, later_b = 2 * width * np.int64(rarer[later]), 2 * width * np.int64(commoner[later])
+        norm, masses = spread(norms[cell]), spread(0)
+        for k in range(0, width, LANES):
+            prefetch(table, later_a + k)
+            prefetch(table, later_b + k)
+            x, y = load(table, a + k), load(table, b + k)
+            share = x * y / (norm * load(totals, k) + x + y)
+            store(shares, k, share)
+            masses = masses + share
+        mass = lane_sum(masses)
+        norms[cell] = max(norms[cell] * mass / EXCLUSION, np.float32(1e-12))
+        factor = spread(weights[cell] / mass)
+        for k in range(width, 2 * width, LANES):
+            prefetch(table, later_a + k)
+            prefetch(table, later_b + k)
+            share = load(shares, k - width) * factor
+            store(table, a + k, load(table, a + k) + share)
+            store(table, b + k, load(table, b + k) + share)
 
 
 @kernel

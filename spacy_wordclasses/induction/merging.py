@@ -90,18 +90,27 @@ def _read_gains(window: Window, s: int, n: int) -> np.ndarray:
     return gains
 
 
-@inline
-def _lower(loss: np.ndarray, floor: np.ndarray, high: int, low: int, gain: float) -> None:
-    value = loss[np.uint64(high), np.uint64(low)] - gain
-    loss[np.uint64(high), np.uint64(low)] = value
-    floor[np.uint64(high)] = min(floor[np.uint64(high)], value)
+@kernel
+def _add_column(window: Window, counts: np.ndarray) -> None:
+    """Update the gain of every pair for a new column of counts."""
+    loss, floor, table = window.loss, window.floor, window.table
+    touched, own, size = np.empty(len(counts), np.uint32), np.empty(len(counts)), 0
+    for s in range(len(counts)):
+        if counts[s]:
+            count, row, least = wide(counts[s]), loss[s], floor[s]
+            own[s] = own_s = f(table, count)
+            for u in touched[:size]:
+                row[u] -= f(table, count + counts[u]) - own_s - own[u]
+                least = min(least, row[u])
+            floor[s], touched[size] = least, s
+            size += 1
 
 
 @kernel
 def add_word(window: Window, bigrams: WordBigrams, word: int, new: int) -> None:
     """Put `word` in the empty slot `new`, with its bigrams to the words before it."""
     pairs, totals, table = window.pairs, window.totals, window.table
-    loss, floor, slot, parent = window.loss, window.floor, window.slot, window.parent
+    slot, parent = window.slot, window.parent
     offsets, others, counts, sums = bigrams
     window.head[new], slot[word], window.sizes[new] = word, new, sums[word]
     for side in range(2):
@@ -118,24 +127,14 @@ def add_word(window: Window, bigrams: WordBigrams, word: int, new: int) -> None:
             totals[side, new] += counts[entry]
             totals[1 - side, slot[other]] += counts[entry]
     window.loops[new] = pairs[0, new, new]
-    gains, touched = np.zeros(new), np.empty(new + 1, np.int64)
+    gains = np.zeros(new)
     for side in range(2):
-        own, size = pairs[side, new], 0
+        own = pairs[side, new]
         for v in range(new + 1):
             if own[v]:
-                add_growth(
-                    gains,
-                    pairs[1 - side, v],
-                    totals[1 - side, v],
-                    wide(0),
-                    wide(own[v]),
-                    table,
-                )
-                if v < new:
-                    for i in range(size):
-                        _lower(loss, floor, v, touched[i], g(table, own[v], own[touched[i]]))
-                    touched[size] = v
-                    size += 1
+                column, total = pairs[1 - side, v], totals[1 - side, v]
+                add_growth(gains, column, total, wide(0), wide(own[v]), table)
+        _add_column(window, own[:new])
     _set_losses(window, new, gains)
 
 
@@ -160,27 +159,28 @@ def cheapest_pair(window: Window, n: int) -> tuple[int, int]:
 
 @kernel
 def _merge_columns(window: Window, kept: np.ndarray, added: np.ndarray) -> None:
-    """Update the gain of every pair for two columns of counts becoming one."""
+    """Update the gain of every pair for two columns of counts becoming one.
+
+    With c = a + b, it grows by g(c_s, c_u) - g(a_s, a_u) - g(b_s, b_u), which is 0 unless one of
+    the two has a count in a, and one in b.
+    """
     loss, floor, table = window.loss, window.floor, window.table
-    touched, rest = np.empty(len(kept), np.int64), np.empty(len(kept), np.int64)
-    n_touched = n_rest = 0
-    for u in range(len(kept)):
-        touched[n_touched] = rest[n_rest] = u
-        n_touched += added[u] > 0
-        n_rest += (added[u] == 0) & (kept[u] > 0)
-    for i in range(n_touched):
-        s = touched[i]
-        old, new = kept[s], kept[s] + added[s]
-        own = f(table, new) - f(table, old)
-        for j in range(n_rest):
-            u = rest[j]
-            count = kept[np.uint64(u)]
-            gain = f(table, count + new) - f(table, count + old) - own
-            _lower(loss, floor, max(s, u), min(s, u), gain)
-        for j in range(i):
-            u = touched[j]
-            apart = g(table, old, kept[u]) + g(table, added[s], added[u])
-            _lower(loss, floor, s, u, g(table, new, kept[u] + added[u]) - apart)
+    touched, rest = np.empty(len(kept), np.uint32), np.empty(len(kept), np.uint32)
+    own, n_touched, n_rest = np.empty(len(kept)), 0, 0
+    for s in range(len(kept)):
+        a, b, row, least = wide(kept[s]), wide(added[s]), loss[s], floor[s]
+        own[s] = own_s = g(table, a, b)
+        for u in touched[: n_touched if a + b else 0]:
+            apart = f(table, a + kept[u]) + f(table, b + added[u])
+            row[u] -= f(table, a + b + kept[u] + added[u]) - apart - own_s - own[u]
+            least = min(least, row[u])
+        grown = f(table, a + b) - f(table, a)
+        for u in rest[: n_rest if b else 0]:
+            row[u] -= f(table, a + b + kept[u]) - f(table, a + kept[u]) - grown
+            least = min(least, row[u])
+        floor[s], touched[n_touched], rest[n_rest] = least, s, s
+        n_touched += b > 0
+        n_rest += (b == 0) & (a > 0)
 
 
 @kernel

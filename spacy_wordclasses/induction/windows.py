@@ -57,13 +57,29 @@ def _sort_keys(windows: np.ndarray, hashes: np.ndarray, limits: np.ndarray) -> n
     return keys
 
 
-class Sampler:
-    """Chooses windows over a vocabulary, given the words' counts in the whole corpus."""
+@kernel
+def _keep_firsts(order: np.ndarray, keys: np.ndarray) -> int:
+    """Move to the front of `order` the first row with each key but 0. Returns how many."""
+    size, last = 0, np.uint64(0)
+    for row in order:
+        order[size] = row
+        size, last = size + (keys[row] != last), keys[row]
+    return size
 
-    def __init__(self, words: Sequence[str], counts: np.ndarray) -> None:
+
+class Sampler:
+    """Chooses windows over a vocabulary, given the words' counts in the whole corpus.
+
+    With `middles`, only that many of the first words get windows.
+    """
+
+    def __init__(
+        self, words: Sequence[str], counts: np.ndarray, middles: int | None = None
+    ) -> None:
         hashes = np.fromiter(map(zlib.crc32, map(str.encode, words)), np.uint64, len(words))
         self._hashes = np.append(hashes, np.array([1, 2], np.uint64))
         self._limits = (np.sqrt(_WHOLE_COUNT / np.maximum(counts, 1)) * 2**32).astype(np.uint64)
+        self._limits[len(words) if middles is None else middles :] = 0
 
     def cut(self, ids: np.ndarray) -> np.ndarray:
         """The sampled windows around `ids[REACH:-REACH]`, in which -1 ends a line."""
@@ -76,14 +92,16 @@ class Sampler:
         """
         keys = _sort_keys(windows, self._hashes, self._limits)
         order = np.argsort(keys)
-        keys.sort()
-        return windows[order[keys != np.append(np.uint64(0), keys[:-1])]]
+        return windows.take(order[: _keep_firsts(order, keys)], axis=0)
+
+
+def among_first(windows: np.ndarray, words: int) -> np.ndarray:
+    """Those of the first `words`, in which any later one is UNKNOWN. It changes `windows`."""
+    kept = windows[: np.searchsorted(windows[:, 0], words)]
+    np.putmask(kept, kept >= words, UNKNOWN)
+    return kept
 
 
 def renumbered(windows: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """With word i as rows[i]. One that is sent to -1 is UNKNOWN, and has no windows."""
-    numbers = np.append(rows, [EDGE, UNKNOWN]).astype(np.int32)
-    kept = windows[numbers[windows[:, 0]] >= 0]
-    for column in kept.T:
-        column[:] = numbers[column]
-    return kept
+    """With word i as rows[i]."""
+    return np.append(rows, [EDGE, UNKNOWN]).astype(np.int32)[windows]

@@ -8,11 +8,11 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -35,6 +35,10 @@ _UNREADABLE = (
     TypeError,
     ValueError,
 )
+
+
+# From an archive's meta, the arrays that need not be read: the part of each name before any dot.
+Unwanted = Callable[[dict[str, Any]], Collection[str]]
 
 
 class DamageError(ValueError):
@@ -109,21 +113,23 @@ class Archive:
     def _pack(self, compression: int) -> bytes:
         buffer = io.BytesIO()
         header = {"format": f"spacy-wordclasses/{self.kind}", "version": self.version}
-        with zipfile.ZipFile(buffer, "w") as members:
+        with zipfile.ZipFile(buffer, "w", compression, compresslevel=1) as members:
 
-            def add(name: str, content: bytes | memoryview) -> None:
-                members.writestr(zipfile.ZipInfo(name), content, compression, compresslevel=1)
+            def member(name: str, size: int) -> IO[bytes]:
+                return members.open(name, "w", force_zip64=size > zipfile.ZIP64_LIMIT // 2)
 
-            add("header.json", json.dumps(header).encode())
-            add("meta.json", json.dumps(self.meta, separators=(",", ":")).encode())
+            meta = json.dumps(self.meta, separators=(",", ":"))
+            for name, text in (("header.json", json.dumps(header)), ("meta.json", meta)):
+                with member(name, len(text)) as file:
+                    file.write(text.encode())
             for name, array in self.arrays.items():
-                content = io.BytesIO()
-                np.save(content, np.ascontiguousarray(array), allow_pickle=False)
-                add(f"{name}.npy", content.getbuffer())
+                with member(f"{name}.npy", array.nbytes) as file:
+                    np.save(file, np.ascontiguousarray(array), allow_pickle=False)
             members.comment = b" " * _DIGEST_LENGTH
         view = buffer.getbuffer()
         view[-_DIGEST_LENGTH:] = _digest(view)
-        return bytes(view)
+        view.release()
+        return buffer.getvalue()
 
 
 def _digest(data: bytes | memoryview) -> bytes:
@@ -203,7 +209,7 @@ def _damaged(source: object, error: Exception) -> WordClassesError:
     )
 
 
-def _unpack(data: bytes, source: object, kinds: Collection[str]) -> Archive:
+def _unpack(data: bytes, source: object, kinds: Collection[str], unwanted: Unwanted) -> Archive:
     with zipfile.ZipFile(io.BytesIO(data)) as members:
         kind, version = _read_header(members)
         if version > FORMAT_VERSION:
@@ -218,20 +224,24 @@ def _unpack(data: bytes, source: object, kinds: Collection[str]) -> Archive:
         require(size <= _inflation_limit(len(data)), "unpacked size")
         require(kind == "counts" or size <= limits.MAX_MODEL_BYTES, "size")
         limits.check_memory(f"Loading {source}", 3 * size, limits.memory_bytes(), "")
-        arrays = _Saved(
-            (name.removesuffix(".npy"), _read_array(_read_member(members, name)))
-            for name in members.namelist()
-            if name.endswith(".npy")
-        )
         meta = _Saved(json.loads(_read_member(members, "meta.json")))
+        left = unwanted(meta)
+        names = [name.removesuffix(".npy") for name in members.namelist() if name.endswith(".npy")]
+        arrays = _Saved(
+            (name, _read_array(_read_member(members, f"{name}.npy")))
+            for name in names
+            if name.partition(".")[0] not in left
+        )
     return Archive(kind, meta, arrays, version)
 
 
 @contextmanager
-def opened(data: bytes, source: object, kinds: Collection[str]) -> Iterator[Archive]:
+def opened(
+    data: bytes, source: object, kinds: Collection[str], unwanted: Unwanted = lambda meta: ()
+) -> Iterator[Archive]:
     """The archive in `data`. Damage, also if the block finds it, is an error naming `source`."""
     try:
-        archive = _unpack(data, source, kinds)
+        archive = _unpack(data, source, kinds, unwanted)
     except WordClassesError:
         raise
     except _UNREADABLE as error:

@@ -1,5 +1,6 @@
-"""Two structures that counting and features both build on: a hash index and ragged rows."""
+"""Structures that counting and features both build on: a hash index and ragged rows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -114,6 +115,21 @@ def first_places(ids: np.ndarray, known: int) -> np.ndarray:
         places[size] = place
         size += ids[place] == known + size
     return places[:size]
+
+
+class GrowingArray:
+    """A flat array that is added to, without being copied each time."""
+
+    def __init__(self, dtype: type[np.generic], first: Sequence[int] = ()) -> None:
+        self._dtype, self._bytes = dtype, bytearray(np.array(first, dtype))
+
+    def extend(self, values: np.ndarray) -> None:
+        """No view from `array` may still be in use."""
+        self._bytes += np.ascontiguousarray(values.ravel(), self._dtype).data
+
+    @property
+    def array(self) -> np.ndarray:
+        return np.frombuffer(self._bytes, self._dtype)
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:

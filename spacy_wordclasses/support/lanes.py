@@ -4,10 +4,12 @@ Left to itself, the compiler keeps a row's running sum in memory, and spends as 
 short loop as on running it. LLVM maps these values to whichever registers the processor has.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
@@ -27,6 +29,14 @@ class _Lanes(types.Type):
 
 _LANES = _Lanes("Lanes")
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _IR))
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """A float32 array that begins at a cache line, so that no load of lanes straddles two."""
+    spare = np.zeros(math.prod(shape) + LANES, np.float32)
+    return spare[-spare.ctypes.data // spare.itemsize % LANES :][: len(spare) - LANES].reshape(
+        shape
+    )
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:

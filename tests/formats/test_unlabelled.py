@@ -56,7 +56,7 @@ def test_a_language_without_spaces():
 
 
 def test_worker_processes_give_the_same_table(assets, table, monkeypatch):
-    monkeypatch.setattr(word_ids, "_WORKER_BYTES", 0)
+    monkeypatch.setattr(word_ids, "_WORKER_CHARS", 0)
     monkeypatch.setattr(inputs, "BLOCK_BYTES", 50_000)
     assert wc.count(assets / "text", contexts="topical", threads=2).to_bytes() == table.to_bytes()
 

@@ -7,7 +7,8 @@ from scipy.special import xlogy
 
 import spacy_wordclasses as wc
 from spacy_wordclasses.classes.brown import class_bigrams, mutual_information
-from spacy_wordclasses.induction.brown import exchange, greedy_merges
+from spacy_wordclasses.induction import brown as inducer
+from spacy_wordclasses.induction.brown import exchange, greedy_merges, with_rarer_words
 
 
 def objective(counts, groups):
@@ -61,6 +62,28 @@ def test_exchange_puts_a_word_where_the_information_is_highest(seed):
         )
         exchange(counts, classes, np.array([word]), 1, class_bigrams(counts, classes, k))
         assert classes.tolist() == best.tolist()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rarer_word_joins_the_class_where_the_information_is_highest(seed):
+    counts, k = random_counts(seed, 20), 4
+    counts[19] = counts[:, 19] = 0
+    classes = with_rarer_words(csr_array(counts), np.arange(8) % k, threads=2)
+    for word in range(8, 19):  # so few that each batch is one word
+        trials = [np.append(classes[:word], c) for c in range(k)]
+        seen = counts[: word + 1, : word + 1]
+        scores = [objective(seen, [np.flatnonzero(t == c) for c in range(k)]) for t in trials]
+        assert classes[word] == np.argmax(scores)
+    assert classes[19] == np.bincount(classes[:19]).argmax()
+
+
+def test_a_large_vocabulary_loses_little_and_threads_change_nothing(table, monkeypatch):
+    exact = wc.induce_brown(table, k=20)
+    monkeypatch.setattr(inducer, "_LEAST_MERGED", 200)
+    monkeypatch.setattr(inducer, "_LARGE", 1)
+    first, second = (wc.induce_brown(table, k=20, threads=threads) for threads in (1, 17))
+    assert first.to_bytes() == second.to_bytes() != exact.to_bytes()
+    assert mutual_information(first.bigrams) > 0.97 * mutual_information(exact.bigrams)
 
 
 @pytest.mark.parametrize("refine", [0, 2])

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import spacy_wordclasses as wc
+from spacy_wordclasses.counting import neighbours, stream
+from spacy_wordclasses.counting.strings import Strings
 from spacy_wordclasses.counting.tally import Tally
 from spacy_wordclasses.formats import unlabelled
 
@@ -58,6 +60,34 @@ def test_topical_contexts_are_four_remaining_words_each_side(monkeypatch):
     assert cells(table, *table.contexts["topical"]) == expected
 
 
+@pytest.mark.parametrize("size", [1, 7, 500])
+def test_segments_and_parts_change_no_count(monkeypatch, size):
+    lines = (np.random.default_rng(0).zipf(1.2, (30, 25)) % 5000).astype(str).tolist()
+    whole = wc.count(lines, contexts="topical", min_count=2)
+    for name in ("_LARGEST_SEGMENT", "_WINDOWS_SEGMENT"):
+        monkeypatch.setattr(stream, name, size)
+    monkeypatch.setattr(neighbours, "_PART_TOKENS", size // 4 + 1)
+    assert wc.count(lines, contexts="topical", min_count=2).to_bytes() == whole.to_bytes()
+    assert wc.count(lines, contexts="topical").pruned(2).to_bytes() == whole.to_bytes()
+
+
+@given(st.lists(st.text("a\x01é", min_size=1, max_size=20), max_size=30))
+def test_strings_are_numbered_as_by_a_dictionary(words):
+    _, numbers, new = Strings().add(" ".join(words).encode(), b" ")
+    assert new.split("\n")[:-1] == (distinct := list(dict.fromkeys(words)))
+    assert numbers.tolist() == [distinct.index(word) + 1 for word in words]
+
+
+def test_a_table_loads_with_only_the_contexts_that_are_asked_for(table, tmp_path):
+    table.save(tmp_path / "counts")
+    topical, windows = (
+        wc.CountTable.load(tmp_path / "counts", [k]) for k in ("topical", "windows")
+    )
+    assert topical.windows is None and not windows.contexts
+    assert not (topical.contexts["topical"].cells != table.contexts["topical"].cells).nnz
+    assert (windows.windows == table.windows).all()
+
+
 def test_counts_past_32_bits_stay_exact(tmp_path):
     big = 2**31 - 1
     table = wc.CountTable(["a", "b"], np.array([big, big]), csr_array(np.int32([[0, big], [0, 0]])))
@@ -81,7 +111,7 @@ def test_a_tally_is_exact_past_32_bits_and_through_spills():
     tally.add(csr_array(np.full((1, 1), 2**31 - 1, np.int32)))
     total[0, 0] += 2**31 - 1
     assert list(tally._spilled)
-    assert (tally.sum(np.arange(10), np.arange(10)).toarray() == total).all()
+    assert (tally.sum((10, 10)).toarray() == total).all()
 
 
 def test_counts_that_outgrow_memory_lose_their_rarest_words(caplog):

@@ -12,11 +12,11 @@ from spacy_wordclasses.storage import checkpoint
 
 def test_sweep_follows_its_formula():
     rng = np.random.default_rng(0)
-    table, totals = np.zeros((6, 2, 8), np.float32), rng.uniform(5, 9, 8).astype(np.float32)
-    table[:, 0] = rng.uniform(0.1, 3, (6, 8))
+    table, totals = np.zeros((6, 2, 32), np.float32), rng.uniform(5, 9, 32).astype(np.float32)
+    table[:, 0] = rng.uniform(0.1, 3, (6, 32))
     rarer, commoner = np.array([[3, 4, 5, 5], [0, 0, 1, 2]], np.uint32)
     weights, norms = rng.uniform(1, 3, (2, 4)).astype(np.float32)
-    gathered, new_norms = np.zeros((6, 8)), []
+    gathered, new_norms = np.zeros((6, 32)), []
     for a, b, weight, norm in zip(rarer, commoner, weights, norms, strict=True):
         shares = table[a, 0] * table[b, 0] / (norm * totals + table[a, 0] + table[b, 0])
         gathered[[a, b]] += weight * shares / shares.sum()

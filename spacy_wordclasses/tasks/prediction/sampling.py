@@ -1,7 +1,7 @@
 """A bounded sample of each target's places in any amount of text."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, islice
+from itertools import chain, islice
 
 import numpy as np
 from spacy.tokens import Doc
@@ -60,15 +60,15 @@ class Sample:
     def _read_round(self, blocks: Iterable[Block], lang: str) -> list[str]:
         """Returns the words by their ids."""
         stream = WordStream(lang, threads=1, memory=min(_MEMORY, limits.memory_bytes()))
-        stream.index.update(zip(self._words, count()))
+        stream.number(self._words)
         spelled, numbers = dict[str, int](), np.zeros(0, np.int64)
         for ids, spaced in stream.spaced_ids(blocks):
-            new = islice(stream.index, len(numbers), None)
+            new = stream.words[len(numbers) :]
             places = [spelled.setdefault(spell(word, "lower"), len(spelled)) for word in new]
             numbers = np.append(numbers, np.array(places, np.int64))
             self._add(ids, self._find(np.append(numbers, -1)[ids], spaced, list(spelled)))
             self.tokens += int((ids != BREAK).sum())
-        return list(stream.index)
+        return stream.words
 
     def _find(self, places: np.ndarray, spaced: np.ndarray, words: list[str]) -> Found:
         present = np.flatnonzero(np.bincount(places[places >= 0]))
