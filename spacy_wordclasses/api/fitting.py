@@ -21,6 +21,7 @@ from spacy_wordclasses.pipeline.readers import make_example
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log, progress_bar
+from spacy_wordclasses.tasks.component import TaskComponent
 from spacy_wordclasses.tasks.description import Task
 
 _HELD_OUT_SHARE, _FEW_HELD_OUT, _MOST_HELD_OUT_SHARE = 0.1, 100, 0.2
@@ -82,7 +83,12 @@ class Training:
         self.steps: int | None = None
 
     def state(self) -> list[bytes]:
-        return [component.to_bytes(exclude=["vocab"]) for component in self._components]
+        return [
+            part.to_bytes(compress=False)
+            if isinstance(part, TaskComponent)
+            else part.to_bytes(exclude=["vocab"])
+            for part in self._components
+        ]
 
     def restore(self, state: list[bytes]) -> None:
         for component, data in zip(self._components, state, strict=True):

@@ -3,9 +3,7 @@
 Worker processes import this module, so it needs no kernels.
 """
 
-import os
 import threading
-import time
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -132,14 +130,3 @@ def tokenize(lang: str, text: str) -> str:
         words = [strings[orth] for orth in distinct.tolist()]
     pieces = ["\n" * word.count("\n") if word.isspace() else word + TOKEN_END for word in words]
     return "".join(map(pieces.__getitem__, tokens.tolist()))
-
-
-def exit_with(parent: int) -> None:
-    """Make this worker end if its parent is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -3,10 +3,9 @@
 Text is cut at spaces into chunks, and spaCy tokenizes each distinct chunk once.
 """
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor
+from concurrent.futures import BrokenExecutor
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -25,6 +24,7 @@ from spacy_wordclasses.support.errors import WordClassesError, line_error
 from spacy_wordclasses.support.jit import kernel
 from spacy_wordclasses.support.lanes import prefetch
 from spacy_wordclasses.support.parallel import delayed
+from spacy_wordclasses.support.processes import worker_pool
 
 _SPACES = b" \t\r\v\f\0"
 _SAMPLE_BYTES = 20_000
@@ -118,7 +118,7 @@ class WordStream:
         self._lang, self._threads = lang, threads
         self._max_chunks = memory // 8 // _CHUNK_BYTES
         self._chunks: dict[bool, _Chunks] = {}
-        self._pool: Executor | None = None
+        self._pool: Any = None
         self._seams: KeyIndex | None = None
         self._load = 0
 
@@ -141,7 +141,7 @@ class WordStream:
         finally:
             self._chunks.clear()
             if self._pool:
-                self._pool.shutdown(kill_workers=True)  # type: ignore[call-arg]
+                self._pool.shutdown(kill_workers=True)
 
     def _start(self, block: Block) -> _Pending:
         lang = None if block.tokenized else self._lang
@@ -168,12 +168,7 @@ class WordStream:
         self._load += len(chunks)
         if self._threads == 1 or self._load < _WORKER_CHARS:
             return partial(tokenizing.tokenize, lang, chunks)
-        if self._pool is None:
-            from joblib.externals.loky import ProcessPoolExecutor
-
-            self._pool = ProcessPoolExecutor(
-                self._threads, initializer=tokenizing.exit_with, initargs=(os.getpid(),)
-            )
+        self._pool = self._pool or worker_pool(self._threads)
         return self._pool.submit(tokenizing.tokenize, lang, chunks).result
 
     def number(self, words: Iterable[str]) -> np.ndarray:

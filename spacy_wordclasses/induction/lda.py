@@ -29,7 +29,9 @@ _WARM_UP = (0.1,) * 14 + (0.25,) * 5 + (0.5,) * 3
 _LEAST_CELLS = 50_000
 _TRIAL_WORK, _MOST_TRIALS = 2_000_000, 24  # the work is in cells times classes
 _FIRST_NORM = 1e9  # so large that the first pass takes no share out
-_TOLERANCE = 1e-3  # in nats an event, from one pass to the next
+# In nats an event, from one pass to the next. On a very large table the many passes between these
+# two lower held-out perplexity by only a quarter of a percent.
+_TOLERANCE, _LOOSE_TOLERANCE, _VERY_LARGE = 1e-3, 4e-3, 20_000_000
 _USUAL_PASSES = 12  # for the time left
 _BLOCK_ROWS = 2048
 _SMALLEST_COUNT = 0.01
@@ -213,6 +215,7 @@ def fit_lda(
         )
         if not saved.resume():
             fit.start(seed)
+        tolerance = _TOLERANCE if cells.nnz < _VERY_LARGE else _LOOSE_TOLERANCE
         done = int(np.isnan(fits).argmax())
         with progress_bar("LDA", sum(_WARM_UP) + (passes or _USUAL_PASSES), "pass") as bar:
             bar.update(sum(shares[:done]))
@@ -222,7 +225,7 @@ def fit_lda(
                 bar.total = max(bar.total, bar.n + share)
                 bar.update(share)
                 converged = (
-                    step > len(_WARM_UP) + 3 and abs(fits[step] - fits[step - 2]) < 2 * _TOLERANCE
+                    step > len(_WARM_UP) + 3 and abs(fits[step] - fits[step - 2]) < 2 * tolerance
                 )
                 if step == len(shares) - 1 or (converged and not passes):
                     break

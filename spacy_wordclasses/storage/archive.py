@@ -104,7 +104,9 @@ class Archive:
         require(set(map(type, values)) <= {str}, name)
         return values
 
-    def to_bytes(self) -> bytes:
+    def to_bytes(self, *, compress: bool = True) -> bytes:
+        if not compress:
+            return self._pack(zipfile.ZIP_STORED)
         data = self._pack(zipfile.ZIP_DEFLATED)
         with zipfile.ZipFile(io.BytesIO(data)) as members:
             loadable = _unpacked_size(members) <= _inflation_limit(len(data))

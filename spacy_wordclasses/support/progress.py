@@ -1,5 +1,7 @@
 """Progress bars and notices. Both go to standard error."""
 
+import atexit
+import gc
 import io
 import logging
 import re
@@ -12,6 +14,10 @@ from tqdm import tqdm
 from spacy_wordclasses.support.errors import WordClassesError
 
 log = logging.getLogger("spacy_wordclasses")
+
+# New objects between searches for cycles, in our own processes. At Python's usual 700, going
+# through modules and Docs that all stay alive takes much of a command's time.
+RARE_COLLECTIONS = 200_000
 
 
 def progress_bar(task: str, total: float | None, unit: str) -> tqdm:
@@ -51,6 +57,7 @@ def run_reporting(program: Callable[[], object], options: Mapping[str, str]) -> 
 
     `options` has the command's name for each of the Python calls' settings.
     """
+    gc.set_threshold(RARE_COLLECTIONS)
     handler, formatter = logging.StreamHandler(), _Respelling(options)
     handler.setFormatter(formatter)
     log.setLevel(logging.INFO)
@@ -65,6 +72,8 @@ def run_reporting(program: Callable[[], object], options: Mapping[str, str]) -> 
     except MemoryError:
         advice = "Lower `k`, raise `min_count`, or state the limit with `memory`."
         sys.exit(formatter.respell(f"Error: out of memory. {advice}"))
+    finally:
+        atexit.register(gc.freeze)  # the last searches for cycles would take a quarter second
 
 
 def printable(line: str) -> str:

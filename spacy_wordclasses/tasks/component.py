@@ -318,8 +318,8 @@ class TaskComponent(Pipe, ABC):
 
     # Saving. `exclude` may name "model", "classes" and "cfg".
 
-    def to_bytes(self, *, exclude: Collection[str] = ()) -> bytes:
-        return self._to_files(exclude).to_bytes()
+    def to_bytes(self, *, exclude: Collection[str] = (), compress: bool = True) -> bytes:
+        return self._to_files(exclude, compress).to_bytes()
 
     def from_bytes(self: Component, data: bytes, *, exclude: Collection[str] = ()) -> Component:
         self._from_files(Files.from_bytes(data), exclude)
@@ -345,7 +345,7 @@ class TaskComponent(Pipe, ABC):
         self._reset()
         self._from_files(Files.from_bytes(data), (), classes=classes)
 
-    def _to_files(self, exclude: Collection[str]) -> Files:
+    def _to_files(self, exclude: Collection[str], compress: bool = True) -> Files:
         self._name_silent_templates()
         archive, classes = Archive(self.task.name, {"templates": {}}, version=2), {}
         if "cfg" not in exclude:
@@ -361,7 +361,7 @@ class TaskComponent(Pipe, ABC):
                 "casing": self._casing,
             }
             self._to_archive(archive)
-        return Files.of(archive, {} if "classes" in exclude else classes)
+        return Files.of(archive, {} if "classes" in exclude else classes, compress)
 
     def _from_files(
         self,

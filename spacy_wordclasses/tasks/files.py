@@ -33,8 +33,9 @@ class Files(NamedTuple):
     source: object = "The component's data"
 
     @classmethod
-    def of(cls, archive: Archive, classes: Mapping[str, WordClasses]) -> "Files":
-        return cls(archive.to_bytes(), {m.fingerprint: m.to_bytes() for m in classes.values()})
+    def of(cls, archive: Archive, classes: Mapping[str, WordClasses], compress: bool) -> "Files":
+        model = archive.to_bytes(compress=compress)
+        return cls(model, {m.fingerprint: m.to_bytes() for m in classes.values()})
 
     def classes(
         self, fingerprints: Mapping[str, str], *, annotated: Collection[str]

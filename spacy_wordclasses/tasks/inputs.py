@@ -82,7 +82,7 @@ def _has(doc: Doc, attribute: str) -> bool:
 
 def bare(doc: Doc) -> Doc:
     """The same tokens, with no annotation."""
-    words, spaces = [token.text for token in doc], doc.to_array("SPACY").tolist()
+    words, spaces = doc.to_array("ORTH").tolist(), doc.to_array("SPACY").tolist()
     return Doc(doc.vocab, words=words, spaces=spaces)
 
 

@@ -1,5 +1,6 @@
 """Training, scoring and packaging each task's pipeline, and the one that combines them."""
 
+from functools import partial
 from pathlib import Path
 
 from spacy_wordclasses.api.building import BASELINE, BEST, build_task, combine, recipe_config
@@ -9,6 +10,7 @@ from spacy_wordclasses.storage.folders import read_json, write_json
 from spacy_wordclasses.support.progress import log
 from spacy_wordclasses.workflow.layout import (
     classes_files,
+    for_each_task,
     made_from,
     review_file,
     settings_file,
@@ -57,6 +59,13 @@ def _package(task: str, output: Path, name: str, version: str) -> None:
         log.info(f"Wrote {wheel}.")
 
 
+def _build_one(
+    task: str, output: Path, configs: Path, baseline: bool, name: str, version: str
+) -> None:
+    _train(task, output, configs, baseline)
+    _package(task, output, name, version)
+
+
 def build(
     wanted: str, output: Path, configs: Path, baseline: bool, name: str, version: str
 ) -> None:
@@ -66,9 +75,16 @@ def build(
         log.warning(
             f"The data folder has no {'labelled data' if wanted == 'all' else wanted + '/'}."
         )
-    for task in tasks:
-        _train(task, output, configs, baseline)
-        _package(task, output, name, version)
+    for_each_task(
+        "Training",
+        [
+            (
+                [settings_file(output, task).with_name("train.spacy")],
+                partial(_build_one, task, output, configs, baseline, name, version),
+            )
+            for task in tasks
+        ],
+    )
     if tasks and wanted == "all":
         _combine(tasks, output)
         _package(CORE, output, name, version)

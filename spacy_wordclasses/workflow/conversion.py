@@ -2,14 +2,16 @@
 
 import os
 import shutil
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from spacy_wordclasses.api.building import convert_task
-from spacy_wordclasses.api.data import FOLDER_TASKS, TEXT, list_data_folder
+from spacy_wordclasses.api.data import FOLDER_TASKS, TEXT, Parts, list_data_folder
 from spacy_wordclasses.storage.folders import read_json, write_json
 from spacy_wordclasses.support.errors import WordClassesError
-from spacy_wordclasses.workflow.layout import claim, file_digest, settings_file
+from spacy_wordclasses.workflow.layout import claim, file_digest, for_each_task, settings_file
 
 
 def _check_exists(data: Path) -> None:
@@ -19,6 +21,16 @@ def _check_exists(data: Path) -> None:
         hint = f" Did you mean {meant}?" if meant.is_dir() else ""
         where = "" if data.is_absolute() else f" A relative path starts from {Path.cwd()}.{hint}"
         raise WordClassesError(f"The data folder {data} does not exist.{where}")
+
+
+def _convert_task(task: str, parts: Parts, output: Path, source: dict[str, Any]) -> None:
+    settings = settings_file(output, task)
+    config = convert_task(task, parts, settings.parent, source["lang"]) if parts else None
+    (output / "metrics" / f"{task}.json").unlink(missing_ok=True)
+    if parts:
+        write_json(settings, source | {"config": config})
+    else:
+        shutil.rmtree(settings.parent, ignore_errors=True)
 
 
 def convert(data: Path, output: Path, lang: str) -> None:
@@ -34,6 +46,7 @@ def convert(data: Path, output: Path, lang: str) -> None:
     if lacking := [task for task, parts in tasks.items() if "test" not in parts]:
         raise WordClassesError(f"{data / lacking[0]} has no file named test.*")
     claim(output)
+    jobs: list[Any] = []
     for task in FOLDER_TASKS:
         settings, parts = settings_file(output, task), tasks.get(task, {})
         files = {
@@ -45,12 +58,9 @@ def convert(data: Path, output: Path, lang: str) -> None:
             settings.with_name(f"{part}.spacy").exists() for part in parts if part != "sets"
         )
         if not (is_whole and source.items() <= (read_json(settings) or {}).items()):
-            config = convert_task(task, parts, settings.parent, lang) if parts else None
-            (output / "metrics" / f"{task}.json").unlink(missing_ok=True)
-            if parts:
-                write_json(settings, source | {"config": config})
-            else:
-                shutil.rmtree(settings.parent, ignore_errors=True)
+            own = [file for files in parts.values() for file in files]
+            jobs.append((own, partial(_convert_task, task, parts, output, source)))
+    for_each_task("Converting", jobs)
     digests = {str(file.resolve()): file_digest(file) for file in texts}
     write_json(settings_file(output, TEXT), {"lang": lang, "files": digests})
 

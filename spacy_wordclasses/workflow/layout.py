@@ -1,17 +1,22 @@
 """The folders of the workflow's output, and what each result there was made from."""
 
 import hashlib
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from spacy_wordclasses.storage.folders import read_json
 from spacy_wordclasses.storage.outputs import write_bytes
+from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.processes import run_jobs
 
 CLASSES = ("lda", "brown", "topical")
 _FOLDERS = ("corpus", "counts", "classes", "pipelines", "metrics", "packages", "report", "paper")
 _MARK = ".wordclasses"
+_LARGE_DATA = 2_000_000  # bytes; for less, starting workers costs more than it saves
+_TASK_BYTES = 2_000_000_000  # of memory, besides what grows with the data
 
 
 def claim(output: Path) -> None:
@@ -37,6 +42,13 @@ def tasks_in(output: Path) -> list[str]:
     from spacy_wordclasses.api.data import FOLDER_TASKS
 
     return [task for task in FOLDER_TASKS if settings_file(output, task).exists()]
+
+
+def for_each_task(title: str, jobs: list[tuple[list[Path], Callable[[], object]]]) -> None:
+    """Run the jobs, each given with its data files. Large ones run side by side."""
+    data = sum(file.stat().st_size for files, _ in jobs for file in files)
+    workers = min(limits.thread_count(None), limits.memory_bytes() // (_TASK_BYTES + 100 * data))
+    run_jobs(title, [job for _, job in jobs], workers if data > _LARGE_DATA else 1)
 
 
 def review_file(output: Path, task: str) -> Path:

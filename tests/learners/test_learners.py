@@ -79,7 +79,7 @@ def test_the_perceptron_averages_every_step(data):
 def test_descent_takes_adagrad_steps_down_the_gradient(data):
     (dense, labels), parts = data, np.array([[1.0, 1, 0]])
     trainer = Descent(12, parts, width=8, dropout=0, rng=np.random.default_rng(0))
-    weights, output = np.zeros((12, 8)), trainer._output.astype(float)
+    weights, output = np.zeros((12, 8)), trainer._layer.own.T.astype(float)
     squares, output_squares = np.full(12, 0.1), np.full(output.shape, 0.1)
     spread = np.vstack([np.eye(3), parts])
     for x, y in zip(dense[:20], labels, strict=False):

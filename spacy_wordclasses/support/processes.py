@@ -1,0 +1,65 @@
+"""Worker processes, for work that holds the GIL."""
+
+import gc
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, as_completed
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.progress import RARE_COLLECTIONS, log, progress_bar
+
+
+def _begin_worker(parent: int) -> None:
+    """A worker ends if its parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    gc.set_threshold(RARE_COLLECTIONS)
+
+
+def worker_pool(workers: int) -> Any:
+    """An executor whose workers draw no progress bars. End it by `shutdown(kill_workers=True)`."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(
+        workers, initializer=_begin_worker, initargs=(os.getpid(),), env={"TQDM_DISABLE": "1"}
+    )
+
+
+def _notices_of(job: Callable[[], object]) -> list[tuple[int, str]]:
+    held = BufferingHandler(capacity=10**9)
+    log.handlers, log.propagate = [held], False
+    log.setLevel(logging.INFO)
+    job()
+    return [(record.levelno, record.getMessage()) for record in held.buffer]
+
+
+def run_jobs(title: str, jobs: Sequence[Callable[[], object]], workers: int) -> None:
+    """Start them in order, `workers` at a time. A job's notices are shown together, at its end."""
+    if min(workers, len(jobs)) < 2:
+        for job in jobs:
+            job()
+        return
+    pool = worker_pool(min(workers, len(jobs)))
+    try:
+        with progress_bar(title, len(jobs), "task") as bar:
+            for done in as_completed([pool.submit(_notices_of, job) for job in jobs]):
+                bar.clear()
+                for level, message in done.result():
+                    log.log(level, message)
+                bar.update()
+    except BrokenExecutor as error:
+        raise WordClassesError(
+            "A worker process died, perhaps for lack of memory. Run one task at a time."
+        ) from error
+    finally:
+        pool.shutdown(kill_workers=True)
