@@ -31,7 +31,7 @@ def rank(model: WordClasses, view: str, passage: Passage, n: int) -> Ranking:
             return top_classes(model.word_probs(part.rows), n)
         return top_classes(model.neighbour_probs(view, part.neighbours(view)), n)
 
-    parts = in_parts(len(passage.rows), 16 * model.n_classes)  # these stay in the cache
+    parts = in_parts(len(passage.rows), 4 * model.n_classes)  # these stay in the cache
     if len(parts) == 1:
         return ranked(passage)
     return Ranking(*map(np.concatenate, zip(*map(ranked, map(passage.part, parts)), strict=True)))

@@ -55,11 +55,8 @@ class Ranking(NamedTuple):
     probs: np.ndarray
 
 
-def top_classes(weights: np.ndarray, n: int, totals: np.ndarray | None = None) -> Ranking:
-    """Each row's `n` best classes. Ties go to the lower class. This writes over `weights`.
-
-    They are probabilities, unless they must be divided by their `totals`.
-    """
+def top_classes(weights: np.ndarray, n: int) -> Ranking:
+    """Each row's `n` best classes. Ties go to the lower class. This writes over `weights`."""
     shape, cells = (min(n, weights.shape[1]), len(weights)), weights.reshape(-1)
     classes, probs = np.empty(shape, np.int64), np.empty(shape, weights.dtype)
     starts = np.arange(0, len(cells), weights.shape[1])
@@ -67,8 +64,6 @@ def top_classes(weights: np.ndarray, n: int, totals: np.ndarray | None = None) -
         places = starts + cells.reshape(weights.shape).argmax(axis=1, out=classes[rank])
         probs[rank] = cells[places]
         cells[places] = -1
-    if totals is not None:
-        probs /= totals
     classes[probs == 0] = UNKNOWN
     return Ranking(classes.T, probs.T)
 

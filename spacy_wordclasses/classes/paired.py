@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from spacy_wordclasses.classes.base import Ranking, top_classes
+from spacy_wordclasses.classes.base import Ranking
 from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.classes.passages import EDGE, UNKNOWN, Passage
 from spacy_wordclasses.storage.archive import Archive, require, smallest, within
-from spacy_wordclasses.support.tables import dense_rows, mixed_rows, to_probs
+from spacy_wordclasses.support.tables import dense_rows, to_probs
 
 # The kind of context at each of PLACES; how many of the commonest words are contexts by themselves
 # there, where any other stands for its group; and the exponent of its evidence.
@@ -24,7 +24,7 @@ _TRUST = 0.8  # the exponent of the evidence on a known word; on any other it is
 _OPENING_SHARE, _INNER_SHARE = 3, 0.05
 _OTHER_USES, _COMMON_WORDS = np.float32(0.1), 10_000
 _JOINING_MARKS = frozenset(",;)]&'’/-،、")
-_EACH_PLACE = np.arange(len(KINDS))[:, None]
+_EACH_PLACE = np.arange(len(KINDS))
 _UNSET = -3  # in place of a row
 
 
@@ -86,10 +86,6 @@ class PairedClasses(LDAClasses):
         return context_odds(self.context_classes.toarray(), self.context_sizes)
 
     @cached_property
-    def _trusted_odds(self) -> np.ndarray:
-        return self.odds ** np.float32(_TRUST)
-
-    @cached_property
     def _neighbour_rows(self) -> dict[str, np.ndarray]:
         numbers = self.context_numbers[:2, : len(self.words)].astype(np.int64)
         return {side: np.append(own, UNKNOWN) for side, own in zip(KINDS, numbers, strict=False)}
@@ -125,49 +121,46 @@ class PairedClasses(LDAClasses):
             known[row] = UNKNOWN if row in (lower, UNKNOWN) else lower
         return known[rows]
 
-    def _priors(self, passage: Passage) -> np.ndarray:
-        """P(class | word), where a word with capitals may also be the one in lower case."""
-        rows, lowers = passage.rows, self._lower_rows(passage.rows)
-        cased, shares = (lowers != UNKNOWN).nonzero()[0], np.zeros(len(rows), np.float32)
+    def _lower_shares(self, passage: Passage, lowers: np.ndarray) -> np.ndarray:
+        """How likely each word with capitals is to be the one in lower case."""
+        cased, shares = (lowers != UNKNOWN).nonzero()[0], np.zeros(len(lowers), np.float32)
         weights = self.counts[lowers[cased]] * [
             _OPENING_SHARE if self._is_opening(left) else _INNER_SHARE
             for left in passage.around[cased, 0].tolist()
         ]
-        shares[cased] = weights / (weights + self.counts[rows[cased]])
-        factors = np.concatenate([1 - shares, shares[cased]])
-        owners = np.concatenate([np.arange(len(rows)), cased])
-        probs = mixed_rows(
-            self.word_table, np.concatenate([rows, lowers[cased]]), factors, owners, len(rows)
-        )
-        probs += self._unseen_uses.take(probs.argmax(axis=1), axis=0)
-        for token in (rows == UNKNOWN).nonzero()[0].tolist():
-            word = passage.words[token]
-            probs[token] = self._unknown_word_probs(word) if self.spelled else self.class_probs
-        return probs
+        shares[cased] = weights / (weights + self.counts[passage.rows[cased]])
+        return shares
 
     def _is_opening(self, left: int) -> bool:
         return left == EDGE or (left != UNKNOWN and opens_sentence(self.words[left]))
 
     @cached_property
-    def _unseen_uses(self) -> np.ndarray:
-        return _OTHER_USES * self._other_uses
+    def _tables(self) -> tuple[np.ndarray, ...]:
+        table, unseen = self.word_table, _OTHER_USES * self._other_uses
+        layout = (table.indptr.astype(np.int64), table.indices.astype(np.int32, copy=False))
+        numbers = (table.data, unseen, self.odds ** np.float32(_TRUST))
+        return (*layout, *(np.ascontiguousarray(own, np.float32) for own in numbers))
 
-    def _context_weights(self, passage: Passage) -> np.ndarray:
-        contexts = self.context_numbers[_EACH_PLACE, passage.around.T]
-        weights = self._trusted_odds.take(contexts[0], axis=0)
-        for own in contexts[1:]:
-            weights *= self._trusted_odds.take(own, axis=0)
-        unknown = (passage.rows == UNKNOWN).nonzero()[0]
-        weights[unknown] = np.sqrt(weights[unknown])
-        weights *= self._priors(passage)
-        return weights
+    def _ranked(self, passage: Passage, n: int, weights: np.ndarray) -> Ranking:
+        from spacy_wordclasses.classes.paired_ranking import Evidence, Tables, rank_tokens
+
+        rows, lowers = np.ascontiguousarray(passage.rows, np.int64), self._lower_rows(passage.rows)
+        unknown = [passage.words[token] for token in (rows == UNKNOWN).nonzero()[0].tolist()]
+        guesses = np.empty((len(unknown), self.n_classes), np.float32)
+        guesses[:] = self.unknown_probs(unknown, self.class_probs)
+        contexts = self.context_numbers[_EACH_PLACE, passage.around]
+        evidence = Evidence(rows, lowers, self._lower_shares(passage, lowers), contexts, guesses)
+        shape = (len(rows), min(n, self.n_classes))
+        ranking = Ranking(np.full(shape, UNKNOWN), np.zeros(shape, np.float32))
+        rank_tokens(Tables(*self._tables), evidence, weights, *ranking)
+        return ranking
 
     def context_probs(self, passage: Passage) -> np.ndarray:
-        return to_probs(self._context_weights(passage))
+        self._ranked(passage, 1, weights := np.empty((len(passage.rows), self.n_classes), "f4"))
+        return to_probs(weights)
 
     def context_ranking(self, passage: Passage, n: int) -> Ranking:
-        weights = self._context_weights(passage)
-        return top_classes(weights, n, np.einsum("tk->t", weights))
+        return self._ranked(passage, n, np.empty((1, self.n_classes), np.float32))
 
     def _to_archive(self, archive: Archive) -> None:
         super()._to_archive(archive)

@@ -9,31 +9,15 @@ from scipy.sparse import csr_array
 _REMEMBERED_NUMBERS = 10_000_000
 
 
-def _entries(table: csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the entries of `rows`, and how many each has. Row -1 has none."""
-    starts = table.indptr[rows].astype(np.int64)
-    lengths = np.maximum(table.indptr[rows + 1] - starts, 0)
-    entries = (starts + lengths - lengths.cumsum()).repeat(lengths)
-    return entries + np.arange(len(entries)), lengths
-
-
 def dense_rows(table: csr_array, rows: np.ndarray) -> np.ndarray:
     """`table[rows]` as float32, with zeros for row -1."""
-    (entries, lengths), width = _entries(table, rows), table.shape[1]
+    starts, width = table.indptr[rows].astype(np.int64), table.shape[1]
+    lengths = np.maximum(table.indptr[rows + 1] - starts, 0)
+    entries = (starts + lengths - lengths.cumsum()).repeat(lengths)
+    entries += np.arange(len(entries))
     dense = np.zeros((len(rows), width), np.float32)
     cells = np.arange(0, dense.size, width).repeat(lengths) + table.indices[entries]
     dense.reshape(-1)[cells] = table.data[entries]
-    return dense
-
-
-def mixed_rows(
-    table: csr_array, rows: np.ndarray, factors: np.ndarray, owners: np.ndarray, size: int
-) -> np.ndarray:
-    """`size` dense rows, to which each of `rows` is added at its owner, times its factor."""
-    (entries, lengths), width = _entries(table, rows), table.shape[1]
-    dense = np.zeros((size, width), np.float32)
-    cells = (owners * width).repeat(lengths) + table.indices[entries]
-    np.add.at(dense.reshape(-1), cells, table.data[entries] * factors.repeat(lengths))
     return dense
 
 

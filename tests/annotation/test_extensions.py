@@ -203,14 +203,15 @@ def test_cluster_is_filled_on_request(models, brown, tmp_path):
     assert spacy.load(tmp_path).vocab["Monday"].cluster == day.cluster
 
 
-def test_annotation_needs_no_import_and_no_numba(python):
+def test_annotation_needs_no_import_and_words_classes_need_no_numba(python):
     script = """
 import sys, spacy
 nlp = spacy.blank("en")
 ours = [name for name in sys.modules if name.startswith("spacy_wordclasses")]
 assert len(ours) == 3 and "scipy.sparse" not in sys.modules, ours
 nlp.add_pipe("lda_wordclasses"), nlp.add_pipe("brown_wordclasses")
-print(nlp("Hello there")._.lda_tokens, "numba" in sys.modules or "sklearn" in sys.modules)
+doc = nlp("Hello there")
+print(doc._.brown_tokens, doc[0]._.lda_classes, "numba" in sys.modules or "sklearn" in sys.modules)
 """
     assert python("-c", script).stdout.endswith("False\n")
 

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 import spacy_wordclasses as wc
+from spacy_wordclasses.classes.base import top_classes
+from spacy_wordclasses.classes.paired_ranking import Evidence, Tables, rank_tokens
 from spacy_wordclasses.classes.passages import EDGE, PLACES, Passage
 from spacy_wordclasses.classes.spelling import shape
 from spacy_wordclasses.formats import unlabelled
@@ -94,6 +97,28 @@ def test_a_sweep_follows_its_formula(case):
         np.add.at(expected, contexts, np.rint(own * TALLY_UNIT))
     np.testing.assert_allclose(mixtures.counts[2, :6], found[5:].sum(axis=0), rtol=1e-4)
     np.testing.assert_array_equal(tally, expected)
+
+
+def test_ranking_in_context_follows_its_formula():
+    rng = np.random.default_rng(0)
+    words = rng.random((3, 6), np.float32) * (rng.random((3, 6)) < 0.6)
+    unseen, odds, guesses = (rng.random((n, 6), np.float32) for n in (6, 7, 1))
+    odds[:, 4] = guesses[:, 5] = guesses[:, 0] = 0
+    table, contexts = csr_array(words), rng.integers(7, size=(3, 4)).astype(np.uint16)
+    tables = Tables(table.indptr.astype(np.int64), table.indices, table.data, unseen, odds)
+    rows, lowers, shares = np.array([2, -1, 0]), np.array([-1, -1, 1]), np.float32([0, 0, 0.7])
+    priors, product = (
+        np.float32([words[2], 0.3 * words[0] + 0.7 * words[1]]),
+        odds[contexts].prod(1),
+    )
+    known = (priors + unseen[priors.argmax(axis=1)]) * product[[0, 2]]
+    expected = np.array([known[0], guesses[0] * np.sqrt(product[1]), known[1]])
+    weights, classes, probs = np.empty((3, 6), "f4"), np.full((3, 4), -1), np.zeros((3, 4), "f4")
+    rank_tokens(tables, Evidence(rows, lowers, shares, contexts, guesses), weights, classes, probs)
+    np.testing.assert_allclose(weights, expected, rtol=1e-5)
+    best = top_classes(expected / expected.sum(axis=1, keepdims=True), 4)
+    assert classes.tolist() == best.classes.tolist() and classes[1, 3] == -1
+    np.testing.assert_allclose(probs, best.probs, rtol=1e-5)
 
 
 def test_a_seed_gives_the_same_model_at_any_thread_count(table, lda):
