@@ -38,6 +38,8 @@ def command_seconds(*arguments: object) -> float:
 
 def commands(lines: list[str], data: Path, work: Path) -> None:
     columns = part(data / "ner", "train").read_text(encoding="utf-8").split("\n\n")
+    for earlier in work.glob("chosen-*"):  # `suggest` overwrites nothing
+        earlier.unlink()
     for scale in SCALES:
         (work / f"text-{scale}").write_text("\n".join(lines[: int(scale * USUAL_LINES)]), "utf-8")
         (work / f"columns-{scale}").write_text(
@@ -56,6 +58,10 @@ def commands(lines: list[str], data: Path, work: Path) -> None:
         "export @brown --format=paths -o paths",
         "import paths -o imported",
         "convert columns -o converted",
+        "train columns -o pipeline",
+        "evaluate pipeline columns",
+        "annotate pipeline text -o tagged",
+        "suggest pipeline text -o chosen",
     ):
 
         def run(scale: float, words: tuple[str, ...] = tuple(line.split())) -> float:
@@ -71,33 +77,29 @@ def commands(lines: list[str], data: Path, work: Path) -> None:
 
 def through_pipeline(name: str, nlp: spacy.Language, lines: list[str]) -> None:
     def texts(scale: float) -> list[str]:
-        return lines[-int(scale * USUAL_DOCS) :]
+        """An even sample, because paragraphs differ much in length and in entities."""
+        return lines[-10 * USUAL_DOCS :: round(10 / scale)]
 
     nlp(lines[0])
     list(nlp.pipe(texts(10)))
-    report(f"{name}: `nlp.pipe`", lambda scale: seconds(lambda: list(nlp.pipe(texts(scale)))))
+    report(f"{name}: `nlp.pipe`", lambda scale: seconds(lambda: list(nlp.pipe(texts(scale))), 3))
     report(
         f"{name}: one long Doc",
-        lambda scale: seconds(partial(nlp, " ".join(texts(scale))[:1_000_000])),
+        lambda scale: seconds(partial(nlp, " ".join(texts(scale))[:1_000_000]), 3),
     )
-    sentences = [line.split(". ")[0] for line in lines[:1000]]
     report(
         f"{name}: `nlp(sentence)`",
-        lambda scale: seconds(lambda: list(map(nlp, sentences[: int(scale * USUAL_DOCS)]))),
+        lambda scale: seconds(lambda: [nlp(text.partition(". ")[0]) for text in texts(scale)], 3),
     )
 
 
 def annotator(kind: str, lines: list[str]) -> None:
     nlp = spacy.blank("en")
-    component = nlp.add_pipe(f"{kind}_wordclasses")
-    through_pipeline(kind, nlp, lines)
-    docs = list(nlp.pipe(lines[:2000]))
-    tokenizing = seconds(lambda: list(nlp.tokenizer.pipe(lines[:2000])), 3)
-    share = seconds(lambda: list(map(component, docs)), 3) / tokenizing
-    print_row(f"{kind} adds {share:.1%} to the tokenizer", "", "", "", "")
+    nlp.add_pipe(f"{kind}_wordclasses")
+    nlp(" ".join(lines[-20:]))._.get(f"{kind}_tokens")
 
     def read(name: str, scale: float) -> float:
-        some = docs[int(scale * 20) : int(scale * 40)]
+        some = list(nlp.pipe(lines[: 2 * USUAL_DOCS : round(10 / scale)]))
         items = some if name.startswith("doc") else [token for doc in some for token in doc]
         return seconds(lambda: [item._.get(name.split(".")[-1]) for item in items])
 

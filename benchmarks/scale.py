@@ -1,6 +1,9 @@
-"""From raw text to both kinds of classes: time and memory.
+"""From raw text to the LDA, topical and Brown classes: time, memory and serial share.
 
-    python -m benchmarks.scale TEXT WORK [--lang en] [--times 10]
+    python -m benchmarks.scale TEXT WORK [--lang en] [--times 10] [--serial]
+
+The serial share is the main thread's part of the CPU time from a loaded table to the model: more
+cores shorten only the rest.
 
 With --times, the text is repeated. Each copy after the first respells its own random share of the
 rarer words, so the vocabulary and the bigrams keep growing, as they do in real text.
@@ -9,7 +12,9 @@ rarer words, so the vocabulary and the bigrams keep growing, as they do in real 
 import argparse
 import random
 import threading
+import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -23,6 +28,12 @@ from spacy_wordclasses.formats.files import find_files
 from spacy_wordclasses.storage.inputs import Shard, read_blocks, read_lines
 
 COMMON_WORDS, RESPELLED = 5000, 0.3
+MODELS = {
+    "lda": ("lda", {}),
+    "topical": ("lda", {"contexts": "topical"}),
+    "brown": ("brown", {}),
+    "neighbours": ("lda", {"contexts": "neighbours", "passes": 2}),
+}
 
 
 def grow(files: list[Path], times: int, target: Path) -> None:
@@ -67,14 +78,20 @@ def tokenizer_speed(files: list[Path], lang: str) -> float:
     return sum(sizes) / taken
 
 
+def serial_share(induce: Callable[..., object], table: wc.CountTable, **options: str) -> float:
+    main_thread, process = time.thread_time(), time.process_time()
+    induce(table, **options)
+    return (time.thread_time() - main_thread) / (time.process_time() - process)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--lang", default="en")
     parser.add_argument("--times", type=int, default=1)
-    parser.add_argument("--lda-options", default="", help='such as "--passes 2"')
-    parser.add_argument("--brown-options", default="")
+    parser.add_argument("--models", nargs="*", default=list(MODELS)[:3], choices=MODELS)
+    parser.add_argument("--serial", action="store_true", help="induce again, for the serial shares")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     files, counts = find_files([args.text]), args.work / "counts"
@@ -83,16 +100,24 @@ def main() -> None:
             grow(files, args.times, grown)
         files = [grown]
     print_row("Step", "Seconds", "CPU seconds", "Peak GB")
-    counting = measure(
-        "count", "count", *files, "--lang", args.lang, "--min-count", 5, "-o", counts
-    )
-    for kind, options in (("lda", args.lda_options), ("brown", args.brown_options)):
-        measure(f"{kind} {options}", kind, counts, "-o", args.work / kind, *options.split())
+    count = ("count", *files, "--lang", args.lang, "--min-count", 5, "-o", counts)
+    total = counting = measure("count", *count)
+    if "topical" in args.models:
+        total = measure("count, with topical contexts", *count, "--contexts=topical")
+    for name in args.models:
+        command, options = MODELS[name]
+        flags = (f"--{key}={value}" for key, value in options.items())
+        total += measure(name, command, counts, "-o", args.work / name, *flags)
     table = wc.CountTable.load(counts)
     print(f"{table.size}, {table.bigrams.nnz:,} distinct bigrams")
     if args.times == 1:
-        speed = tokenizer_speed(files, args.lang)
-        print(f"Tokenizer: {speed:,.0f} tokens/s; counting: {table.tokens / counting / speed:.1f}x")
+        tokenizing = table.tokens / (speed := tokenizer_speed(files, args.lang))
+        print(f"Tokenizer: {speed:,.0f} tokens/s; counting: {tokenizing / counting:.1f}x")
+        print(f"Text to all the models: {total:.0f} s, {total / tokenizing:.2f} of its time")
+    for name in args.models if args.serial else []:
+        command, options = MODELS[name]
+        share = serial_share(getattr(wc, f"induce_{command}"), table, **options)
+        print(f"{name}: {share:.0%} serial")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The inner loop of windows' classes in context. Importing it takes numba, so that is done late."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,7 @@ def _best_classes(weights: np.ndarray, classes: np.ndarray, probs: np.ndarray) -
     """
     bits, last = weights.view(np.int32), _HIGHEST
     for place in range(len(classes)):
-        best = 0
+        best: Any = 0
         for k in range(len(bits)):
             key = (np.int64(bits[k]) << 32) - k
             best = max(best, key if key < last else 0)

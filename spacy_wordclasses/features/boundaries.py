@@ -1,9 +1,11 @@
-"""Kernels that find and number a batch's sentences. Arrays are over the tokens of `Tokens`."""
+"""Kernels for the edges of sentences and entities. Arrays are over the tokens of `Tokens`."""
 
 import numpy as np
 
 from spacy_wordclasses.support.arrays import find_id
 from spacy_wordclasses.support.jit import kernel
+
+IOB_INSIDE, IOB_OUTSIDE, IOB_BEGIN = 1, 2, 3  # as spaCy numbers them
 
 
 @kernel
@@ -74,3 +76,18 @@ def fill_starts(
     for place in range(len(starts)):
         if not starts[place]:
             starts[place] = new[place]
+
+
+@kernel
+def fill_entities(
+    table: np.ndarray, places: np.ndarray, spans: np.ndarray, types: np.ndarray
+) -> None:
+    """`table` has (ENT_IOB, ENT_TYPE) for each place. Whitespace within a span is part of it."""
+    for place in range(len(table)):
+        if table[place, 0] in (0, IOB_OUTSIDE):
+            table[place, 0], table[place, 1] = IOB_OUTSIDE, 0
+    for span in range(len(spans)):
+        first, last = places[spans[span, 0]], places[spans[span, 1] - 1]
+        for place in range(first, last + 1):
+            table[place, 0] = IOB_BEGIN if place == first else IOB_INSIDE
+            table[place, 1] = types[span]

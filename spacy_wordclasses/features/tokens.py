@@ -1,6 +1,6 @@
 """A batch of Docs as flat arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -19,8 +19,7 @@ OUTSIDE = -1  # in an array of token positions: beyond the sentence
 # These are read from the Docs together, when the first is needed.
 _ATTRIBUTES = (
     ("ORTH", "LOWER", "IS_SPACE", "IS_PUNCT", "IS_LOWER", "IS_UPPER", "SENT_START", "LENGTH"),
-    ("SPACY", "IS_ALPHA"),
-    ("IDX",),
+    ("SPACY", "IS_ALPHA", "IDX"),
     ("LEMMA", "POS", "TAG", "MORPH"),
     ("DEP", "HEAD"),
     ("ENT_IOB", "ENT_TYPE"),
@@ -183,9 +182,18 @@ class Tokens:
             np.copyto(lemmas, self._all["ORTH"], where=(lemmas == 0) & (self._all["IS_SPACE"] != 0))
         old = table[self.places]
         table[self.places] = np.where((new != 0) & (overwrite | (old == 0)), new, old)
-        ids = [int(IDS[name]) for name in values]
+        self._write_table(values, table)
+
+    def _write_table(self, names: Iterable[str], table: np.ndarray) -> None:
+        ids = [int(IDS[name]) for name in names]
         for doc, (first, last) in zip(self.docs, pairwise(self.doc_starts.tolist()), strict=True):
             doc.from_array(ids, table[first:last])  # type: ignore[arg-type]
+
+    def write_entities(self, spans: np.ndarray, types: np.ndarray) -> None:
+        """Add entities, as (start, end) and their types' keys. Any other unset token is outside."""
+        table = np.stack([self._all["ENT_IOB"], self._all["ENT_TYPE"]], axis=1)
+        boundaries.fill_entities(table, self.places, spans, types)
+        self._write_table(("ENT_IOB", "ENT_TYPE"), table)
 
     def write_sentence_starts(self, positions: np.ndarray) -> None:
         """These tokens begin sentences and the others do not, where that is not yet set.

@@ -179,7 +179,7 @@ def fit_paired(
         is_closed = np.repeat(_closed_groups(groups, sources, table.counts), parts)
         fit.choose(_first_thetas(words, _as_table(fit.mixtures, k), common, is_closed))
         fit.sweep(everyone)
-        best = _as_table(fit.mixtures, k).argmax(axis=1)
+        best = fit.mixtures.classes[everyone, fit.mixtures.counts.argmax(axis=1)]
         groups = np.where(groups >= 0, groups, np.repeat(np.arange(n_groups), parts)[best])[sources]
         fit.windows = windows()
         bar.update(3)

@@ -35,12 +35,16 @@ def worker_pool(workers: int) -> Any:
     )
 
 
-def _notices_of(job: Callable[[], object]) -> list[tuple[int, str]]:
-    held = BufferingHandler(capacity=10**9)
+def _outcome(job: Callable[[], object]) -> tuple[list[tuple[int, str]], Exception | None]:
+    """The job's notices, and any failure that is the user's to mend."""
+    held, failure = BufferingHandler(capacity=10**9), None
     log.handlers, log.propagate = [held], False
     log.setLevel(logging.INFO)
-    job()
-    return [(record.levelno, record.getMessage()) for record in held.buffer]
+    try:
+        job()
+    except (WordClassesError, OSError) as error:
+        failure = error
+    return [(record.levelno, record.getMessage()) for record in held.buffer], failure
 
 
 def run_jobs(title: str, jobs: Sequence[Callable[[], object]], workers: int) -> None:
@@ -52,10 +56,13 @@ def run_jobs(title: str, jobs: Sequence[Callable[[], object]], workers: int) -> 
     pool = worker_pool(min(workers, len(jobs)))
     try:
         with progress_bar(title, len(jobs), "task") as bar:
-            for done in as_completed([pool.submit(_notices_of, job) for job in jobs]):
+            for done in as_completed([pool.submit(_outcome, job) for job in jobs]):
                 bar.clear()
-                for level, message in done.result():
+                notices, failure = done.result()
+                for level, message in notices:
                     log.log(level, message)
+                if failure:
+                    raise failure
                 bar.update()
     except BrokenExecutor as error:
         raise WordClassesError(

@@ -11,6 +11,7 @@ from spacy.attrs import IDS
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from spacy_wordclasses.features.boundaries import IOB_BEGIN, IOB_INSIDE
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.formats.doc_relations import get_relations, has_relations
 from spacy_wordclasses.support.errors import WordClassesError
@@ -24,7 +25,6 @@ _ASSIGNED_AS = {
 _CONTENT: list[Any] = [
     int(IDS[name]) for name in "ORTH ENT_IOB ENT_TYPE HEAD DEP TAG POS MORPH LEMMA".split()
 ]
-_BEGIN, _INSIDE = 3, 1
 
 
 @dataclass(eq=False)
@@ -107,8 +107,8 @@ def carry_over(source: Doc, target: Doc, places: np.ndarray, attributes: Collect
         columns["HEAD"][:] = (firsts - np.arange(len(places))).view(np.uint64)
     if "ENT_IOB" in columns:
         iob, types = columns["ENT_IOB"], columns["ENT_TYPE"]
-        iob[repeats & (iob == _BEGIN)] = _INSIDE
-        iob[(iob == _INSIDE) & np.append(True, types[1:] != types[:-1])] = _BEGIN
+        iob[repeats & (iob == IOB_BEGIN)] = IOB_INSIDE
+        iob[(iob == IOB_INSIDE) & np.append(True, types[1:] != types[:-1])] = IOB_BEGIN
     if "SENT_START" in columns:
         columns["SENT_START"][repeats] = 0
     return target.from_array(names, table)
