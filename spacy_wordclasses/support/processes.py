@@ -10,6 +10,8 @@ from concurrent.futures import BrokenExecutor, as_completed
 from logging.handlers import BufferingHandler
 from typing import Any
 
+from tqdm import tqdm
+
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import RARE_COLLECTIONS, log, progress_bar
 
@@ -24,6 +26,7 @@ def _begin_worker(parent: int) -> None:
 
     threading.Thread(target=watch, daemon=True).start()
     gc.set_threshold(RARE_COLLECTIONS)
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
 
 
 def worker_pool(workers: int) -> Any:

@@ -18,6 +18,7 @@ from spacy_wordclasses.workflow.layout import (
 )
 
 CORE = "core"
+_SLOWEST_FIRST = ("morphology", "ner", "prediction", "relations")  # so that workers end together
 
 
 def _train(task: str, output: Path, configs: Path, baseline: bool) -> None:
@@ -82,7 +83,7 @@ def build(
                 [settings_file(output, task).with_name("train.spacy")],
                 partial(_build_one, task, output, configs, baseline, name, version),
             )
-            for task in tasks
+            for task in sorted(tasks, key=_SLOWEST_FIRST.index)
         ],
     )
     if tasks and wanted == "all":

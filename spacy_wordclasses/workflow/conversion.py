@@ -60,7 +60,7 @@ def convert(data: Path, output: Path, lang: str) -> None:
         if not (is_whole and source.items() <= (read_json(settings) or {}).items()):
             own = [file for files in parts.values() for file in files]
             jobs.append((own, partial(_convert_task, task, parts, output, source)))
-    for_each_task("Converting", jobs)
+    for_each_task("Converting", jobs[::-1])  # prediction's text is the largest, so it goes first
     digests = {str(file.resolve()): file_digest(file) for file in texts}
     write_json(settings_file(output, TEXT), {"lang": lang, "files": digests})
 
