@@ -7,12 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, Span, Token
 
 from spacy_wordclasses.annotation.annotator import find_rankings, id_key
-from spacy_wordclasses.annotation.rankings import VIEWS, as_lists, passage_of, rank
+from spacy_wordclasses.annotation.rankings import VIEWS, as_lists, passage_of, passage_within, rank
 from spacy_wordclasses.classes.base import Ranking
-from spacy_wordclasses.support.errors import check_choice
+from spacy_wordclasses.support.errors import WordClassesError, check_choice
 
 
 def _ranking(view: str, part: str, prefix: str, token: Token) -> list[Any]:
@@ -48,7 +48,7 @@ def _getters(kind: str) -> dict[str, Callable[[str, Token], Any]]:
     return getters | ({"path": _path} if kind == "brown" else {})
 
 
-def rankings(doc: Doc, prefix: str = "lda", view: str = "context") -> Ranking:
+def rankings(doc: Doc | Span, prefix: str = "lda", view: str = "context") -> Ranking:
     """Every token's best classes and their probabilities, as two arrays of tokens x `top_n`.
 
     Args:
@@ -56,8 +56,14 @@ def rankings(doc: Doc, prefix: str = "lda", view: str = "context") -> Ranking:
             "right". Where those lists are shorter, the class is -1 and the probability 0.
     """
     check_choice("view", view, VIEWS)
-    found = find_rankings(doc, prefix)
-    return rank(found.model, view, passage_of(found.model, [doc]), found.top_n)
+    if not isinstance(doc, Doc | Span):
+        raise WordClassesError(
+            f"Give a Doc or a Span, as from nlp(text), not {type(doc).__name__}."
+        )
+    found = find_rankings(doc if isinstance(doc, Doc) else doc.doc, prefix)
+    model = found.model
+    passage = passage_of(model, [doc]) if isinstance(doc, Doc) else passage_within(model, doc)
+    return rank(model, view, passage, found.top_n)
 
 
 def token_records(prefix: str, doc: Doc) -> list[dict[str, Any]]:

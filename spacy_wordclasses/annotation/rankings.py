@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import ORTH
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, Span, Token
 
 from spacy_wordclasses.classes.base import SIDES, Ranking, WordClasses, top_classes
 from spacy_wordclasses.classes.passages import REACH, Passage
@@ -70,6 +70,21 @@ def _reach(doc: Doc, start: int, step: int) -> int:
         at += step
         words += not doc[at].is_space
     return at
+
+
+def _surrounded(doc: Doc, start: int, end: int) -> tuple[int, list[int]]:
+    """The first index and the hashes of tokens `start` to `end` with those that they rest on."""
+    first, last = _reach(doc, start, -1), _reach(doc, end - 1, 1)
+    if last + 1 - first == len(doc):
+        return 0, doc.to_array(ORTH).tolist()
+    return first, [token.orth for token in doc[first : last + 1]]
+
+
+def passage_within(model: WordClasses, span: Span) -> Passage:
+    """The span's tokens, whose neighbours may lie outside it."""
+    first, orths = _surrounded(span.doc, span.start, span.end) if len(span) else (span.start, [])
+    texts = _texts(span.doc, orths)
+    return Passage.of(texts, model.rows(texts)).part(slice(span.start - first, span.end - first))
 
 
 class _Block(NamedTuple):
@@ -137,11 +152,7 @@ class Rankings:
 
     def _block(self, doc: Doc, start: int, view: str) -> _Block:
         end = min(start + _BLOCK, len(doc))
-        first, last = _reach(doc, start, -1), _reach(doc, end - 1, 1)
-        if len(doc) <= _BLOCK:
-            orths = doc.to_array(ORTH).tolist()
-        else:
-            orths = [token.orth for token in doc[first : last + 1]]
+        first, orths = _surrounded(doc, start, end)
         texts = _texts(doc, orths)
         passage = Passage.of(texts, self.model.rows(texts)).part(slice(start - first, end - first))
         view, top_n = ("context", 1) if view == "best" else (view, self.top_n)

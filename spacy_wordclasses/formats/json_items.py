@@ -56,7 +56,7 @@ def _items(source: Source) -> Iterator[tuple[int, Any]]:
         for number, line in chain([(number, line)], lines):  # noqa: B020
             yield number, json.loads(line) if line.strip() else None
     except json.JSONDecodeError as error:
-        cause = f"this is not valid JSON ({error.msg})."
+        cause = f"this is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})."
         raise source.error(number + error.lineno - 1, cause) from error
     except RecursionError as error:
         raise source.error(number, "this JSON is nested too deeply.") from error

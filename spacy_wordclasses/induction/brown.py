@@ -18,6 +18,7 @@ _TINY = 500  # words
 _STEP = 128  # words between updates of the progress bar
 _LEAST_MERGED, _MERGED_A_CLASS = 5000, 5  # words
 _LARGE = 6  # a vocabulary is large with this many times the words that would be merged
+_LEAST_SHARE = 0.25  # of all the bigrams, among those words
 _BATCH_SHARE, _PART = 1 / 32, 16  # of the words so far; and the words that a thread takes
 
 
@@ -134,10 +135,14 @@ def with_rarer_words(bigrams: csr_array, common: np.ndarray, threads: int) -> np
     return np.where(classes < 0, partition.sizes.argmax(), classes)
 
 
-def _merged_words(k: int, words: int) -> int:
-    """How many of the commonest words enter by Brown's merges."""
-    common = max(_LEAST_MERGED, _MERGED_A_CLASS * k)
-    return common if words > _LARGE * common else words
+def _merged_words(bigrams: csr_array, k: int) -> int:
+    """How many of the commonest words enter by Brown's merges. They must have bigrams to go by."""
+    common, words = max(_LEAST_MERGED, _MERGED_A_CLASS * k), bigrams.shape[0]
+    while words > _LARGE * common:
+        if bigrams[:common, :common].sum() > _LEAST_SHARE * bigrams.sum():
+            return common
+        common *= 2
+    return words
 
 
 def _numbered(heads: np.ndarray) -> np.ndarray:
@@ -147,7 +152,7 @@ def _numbered(heads: np.ndarray) -> np.ndarray:
 def fit_brown(table: CountTable, k: int, *, refine: int = 0, threads: int = 1) -> BrownClasses:
     """Classes are numbered in the order of their paths."""
     bigrams, words = table.bigrams, len(table.words)
-    window, common = window_size(k, words), _merged_words(k, words)
+    window, common = window_size(k, words), _merged_words(bigrams, k)
 
     def between(classes: np.ndarray) -> csr_array:
         return class_bigrams(bigrams, classes, classes.max() + 1).astype(bigrams.dtype)

@@ -69,7 +69,8 @@ def run_jobs(title: str, jobs: Sequence[Callable[[], object]], workers: int) -> 
                 bar.update()
     except BrokenExecutor as error:
         raise WordClassesError(
-            "A worker process died, perhaps for lack of memory. Run one task at a time."
+            "A worker process died, perhaps for lack of memory. Run one task at a time, as in"
+            " spacy project run ner."
         ) from error
     finally:
         pool.shutdown(kill_workers=True)

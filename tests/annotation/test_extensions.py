@@ -226,3 +226,12 @@ def test_a_docs_arrays_hold_each_tokens_lists(nlp, prefix, view):
     assert classes.shape == probs.shape == (len(doc), 5)
     assert ((probs > 0) == (classes >= 0)).all()
     assert wc.rankings(nlp(""), prefix, view).classes.shape == (0, 5)
+
+
+def test_a_spans_arrays_are_its_rows_of_the_docs(nlp):
+    doc = nlp(TEXT)
+    for start, end in [(0, 3), (4, 5), (5, len(doc)), (3, 3), (0, len(doc))]:
+        for own, whole in zip(wc.rankings(doc[start:end]), wc.rankings(doc), strict=True):
+            assert own.tolist() == whole[start:end].tolist()
+    with pytest.raises(wc.WordClassesError, match="not str"):
+        wc.rankings(TEXT)

@@ -86,6 +86,13 @@ def test_a_large_vocabulary_loses_little_and_threads_change_nothing(table, monke
     assert mutual_information(first.bigrams) > 0.97 * mutual_information(exact.bigrams)
 
 
+def test_common_words_with_no_bigrams_among_them_do_not_decide_the_classes(monkeypatch):
+    lines = [[f"L{i}"] for i in range(60)] * 3 + [[f"a{i}", f"b{i % 150}"] for i in range(400)]
+    exact = wc.induce_brown(lines, k=5, min_count=1)
+    monkeypatch.setattr(inducer, "_LEAST_MERGED", 50)
+    assert wc.induce_brown(lines, k=5, min_count=1).to_bytes() == exact.to_bytes()
+
+
 @pytest.mark.parametrize("refine", [0, 2])
 def test_paths_are_the_leaves_of_a_full_binary_tree(table, refine):
     model = wc.induce_brown(table, k=40, refine=refine)
