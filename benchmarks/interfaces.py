@@ -104,7 +104,7 @@ def annotator(kind: str, lines: list[str]) -> None:
         return seconds(lambda: [item._.get(name.split(".")[-1]) for item in items])
 
     for name in [*nlp.get_pipe_meta(f"{kind}_wordclasses").assigns, f"doc._.{kind}_tokens"]:
-        report(f"`{name}`", partial(read, name))
+        report(f"`{name}`", lambda scale, name=name: min(read(name, scale) for _ in range(3)))
 
 
 def task(name: str, lines: list[str], data: Path, work: Path) -> None:

@@ -26,13 +26,25 @@ def _perplexity(probs: list[np.ndarray], counts: np.ndarray) -> float | None:
     return float(np.exp(-np.average(np.log(np.concatenate(probs), dtype=float), weights=counts)))
 
 
+def _context_probs(model: LDAClasses, words: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+    """P(context | word) for each pair. Taken in the order of the words, few rows are made twice."""
+
+    def spread(rows_of: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
+        distinct, places = np.unique(rows, return_inverse=True)
+        return rows_of(distinct).take(places, axis=0)
+
+    probs, order = np.empty(len(words)), np.lexsort((contexts, words))
+    for part in in_parts(len(order), model.n_classes):
+        own = order[part]
+        theta, phi = spread(model.word_probs, words[own]), spread(model.phi_rows, contexts[own])
+        probs[own] = np.einsum("pk,pk->p", theta, phi)
+    return probs
+
+
 def _lda_scores(model: LDAClasses, table: CountTable, rows: np.ndarray) -> dict[str, Any]:
-    cells, probs = model_cells(model, table)[rows != UNKNOWN].tocoo(), []
-    words = rows[rows != UNKNOWN][cells.row]
-    for part in in_parts(cells.nnz, model.n_classes):
-        phi = model.phi_rows(cells.col[part])
-        probs.append((model.word_probs(words[part]) * phi).sum(axis=1))
-    return {"perplexity": _perplexity(probs, cells.data)}
+    cells = model_cells(model, table)[rows != UNKNOWN].tocoo()
+    probs = _context_probs(model, rows[rows != UNKNOWN][cells.row], cells.col)
+    return {"perplexity": _perplexity([probs], cells.data)}
 
 
 def _paired_scores(model: PairedClasses, table: CountTable, rows: np.ndarray) -> dict[str, Any]:
@@ -43,9 +55,8 @@ def _paired_scores(model: PairedClasses, table: CountTable, rows: np.ndarray) ->
     sides = model.context_numbers[: len(SIDES), : len(model.words)].astype(np.int64)
     for contexts, words, others in zip(sides, (second, first), (first, second), strict=True):
         shares = model.counts / np.bincount(contexts, model.counts)[contexts]
-        for part in in_parts(len(words), model.n_classes):
-            phi = model.phi_rows(contexts[others[part]]) * len(PLACES) / len(SIDES)
-            probs.append((model.word_probs(words[part]) * phi).sum(axis=1) * shares[others[part]])
+        own = _context_probs(model, words, contexts[others])
+        probs.append(own * shares[others] * len(PLACES) / len(SIDES))
     return {"perplexity": _perplexity(probs, np.tile(cells.data[known], 2))}
 
 

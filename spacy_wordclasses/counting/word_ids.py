@@ -168,7 +168,8 @@ class WordStream:
         self._load += len(chunks)
         if self._threads == 1 or self._load < _WORKER_CHARS:
             return partial(tokenizing.tokenize, lang, chunks)
-        self._pool = self._pool or worker_pool(self._threads)
+        # With shapes, the workers have so little to do that this process is the busier.
+        self._pool = self._pool or worker_pool(self._threads - (lang in LANGUAGES))
         return self._pool.submit(tokenizing.tokenize, lang, chunks).result
 
     def number(self, words: Iterable[str]) -> np.ndarray:

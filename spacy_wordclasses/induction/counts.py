@@ -20,6 +20,7 @@ from spacy_wordclasses.storage.archive import (
 )
 from spacy_wordclasses.storage.outputs import PathLike, write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.tables import in_parts
 
 FULL_SIZE = 1_000_000  # tokens; the defaults shrink for a smaller corpus
 
@@ -155,11 +156,7 @@ class CountTable:
         for number, cells in enumerate([self.bigrams, *(g.cells for g in self.contexts.values())]):
             archive.put_sparse(f"cells{number}", cells, smallest(cells.data))
         if self.windows is not None:
-            sizes = np.bincount(self.windows[:, 0], minlength=len(self.words))
-            archive.arrays["windows.lengths"] = smallest(sizes)
-            dtype = np.min_scalar_type(int(self.windows[:, 1:].max(initial=EDGE)) - EDGE)
-            archive.arrays["windows.words"] = self.windows[:, 1:].astype(dtype)
-            archive.arrays["windows.words"] += -EDGE
+            _put_windows(archive, self.windows, len(self.words))
         return archive.to_bytes()
 
     def save(self, path: PathLike) -> None:
@@ -200,15 +197,30 @@ class CountTable:
             return cls(words, counts, cells(0, words), contexts, archive.meta["lang"], windows)
 
 
+def _put_windows(archive: Archive, windows: np.ndarray, words: int) -> None:
+    """A word's number is its low 16 bits, which are much like noise, and the rest: mostly 0."""
+    low, high = np.empty((2, len(windows), WIDTH - 1), np.uint16)
+    for part in in_parts(len(windows), WIDTH):
+        around = windows[part, 1:] - EDGE
+        low[part], high[part] = around, around >> 16
+    archive.arrays["windows.lengths"] = smallest(np.bincount(windows[:, 0], minlength=words))
+    archive.arrays |= {"windows.words": low, "windows.high": smallest(high)}
+    archive.noisy = ["windows.words"]
+
+
 def _saved_windows(archive: Archive, words: int) -> np.ndarray | None:
     if "windows.lengths" not in archive.arrays:
         return None
     sizes, around = archive.arrays["windows.lengths"], archive.arrays["windows.words"]
     require(sizes.shape == (words,) and around.shape == (sizes.sum(), WIDTH - 1), "windows")
-    require(within(around, words - EDGE), "windows")
+    high = archive.arrays.get("windows.high", np.zeros_like(around))
+    require(high.shape == around.shape, "windows")
     windows = np.empty((len(around), WIDTH), np.int32)
-    windows[:, 0], windows[:, 1:] = np.repeat(np.arange(words), sizes), around
-    windows[:, 1:] += EDGE
+    windows[:, 0] = np.repeat(np.arange(words, dtype=np.int32), sizes)
+    for part in in_parts(len(windows), WIDTH):
+        own = (high[part].astype(np.int64) << 16) + around[part] + EDGE
+        require(within(own, words, EDGE), "windows")
+        windows[part, 1:] = own
     return windows
 
 

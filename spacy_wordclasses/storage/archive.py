@@ -67,12 +67,16 @@ def smallest(array: np.ndarray) -> np.ndarray:
 
 @dataclass
 class Archive:
-    """`version` is the first format version that could hold it, so older releases know to stop."""
+    """`version` is the first format version that could hold it, so older releases know to stop.
+
+    The arrays named in `noisy` would hardly shrink, so they are not compressed.
+    """
 
     kind: str
     meta: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     version: int = 1
+    noisy: Collection[str] = ()
 
     def put_sparse(self, name: str, table: csr_array, values: np.ndarray) -> None:
         """Store the layout of `table` with `values`. Columns are gaps, which compress better."""
@@ -125,6 +129,7 @@ class Archive:
                 with member(name, len(text)) as file:
                     file.write(text.encode())
             for name, array in self.arrays.items():
+                members.compression = zipfile.ZIP_STORED if name in self.noisy else compression
                 with member(f"{name}.npy", array.nbytes) as file:
                     np.save(file, np.ascontiguousarray(array), allow_pickle=False)
             members.comment = b" " * _DIGEST_LENGTH

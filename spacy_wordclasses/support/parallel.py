@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
+from itertools import repeat
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -28,13 +29,15 @@ def ordered_map(
     return map(Future.result, delayed((pool.submit(function, item) for item in items), ahead))
 
 
-def prefetched(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, each made on another thread while the one before is in use."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
+def prefetched(items: Iterator[Item], ahead: int = 8) -> Iterator[Item]:
+    """The same items, made on another thread while those before are in use."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        made = ordered_map(pool, lambda _: next(items, None), repeat(None), ahead)
+        while (item := next(made)) is not None:
             yield item
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def one_blas_thread() -> Any:

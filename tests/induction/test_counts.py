@@ -88,6 +88,13 @@ def test_a_table_loads_with_only_the_contexts_that_are_asked_for(table, tmp_path
     assert (windows.windows == table.windows).all()
 
 
+def test_windows_of_more_than_65536_words_are_saved_whole(tmp_path):
+    table = wc.count(np.arange(70_000).astype(str).reshape(-1, 7).tolist())
+    table.save(tmp_path / "counts")
+    assert (wc.CountTable.load(tmp_path / "counts").windows == table.windows).all()
+    assert table.windows[:, 1:].max() > 2**16
+
+
 def test_counts_past_32_bits_stay_exact(tmp_path):
     big = 2**31 - 1
     table = wc.CountTable(["a", "b"], np.array([big, big]), csr_array(np.int32([[0, big], [0, 0]])))
