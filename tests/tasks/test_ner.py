@@ -92,6 +92,13 @@ def test_the_bundled_start_is_for_the_bundled_classes_alone():
     assert not bundled_start(settings | {"width": 32}, origins)
 
 
+def test_a_batchs_docs_may_have_vocabs_of_their_own(annotated, fit):
+    nlp = annotated()
+    recognizer = fit(nlp, "wordclass_ner", [example(nlp, "Ada sings", "B-SINGER O")])
+    docs = [spacy.blank("en")("Ada sings") for _ in range(2)]
+    assert [doc.ents[0].label_ for doc in recognizer.pipe(docs)] == ["SINGER"] * 2
+
+
 def test_the_items_of_a_list_share_a_type(annotated, fit):
     nlp, names = annotated(), [f"N{letter}" for letter in "abcdefghijklmnop"]
     tags = ["B-ODD O B-ODD", "B-EVEN O B-EVEN"]

@@ -1,6 +1,7 @@
 """Entities from Docs to arrays, and back."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -37,9 +38,10 @@ def free_tokens(tokens: Tokens) -> np.ndarray:
 def add_entities(tokens: Tokens, found: Found, labels: Sequence[str]) -> None:
     """Every token that is then in no entity is outside, or stays blocked."""
     docs, (spans, types, confidences) = tokens.docs, found
-    names, strings = list(map(labels.__getitem__, types.tolist())), docs[0].vocab.strings
-    keys = {name: strings.add(name) for name in set(names)}
-    tokens.write_entities(spans, np.array(list(map(keys.__getitem__, names)), np.uint64))
+    names = list(map(labels.__getitem__, types.tolist()))
+    for vocab, name in product({doc.vocab for doc in docs}, set(names)):
+        vocab.strings.add(name)
+    tokens.write_entities(spans, np.array(list(map(key_of, names)), np.uint64))
     firsts, lasts, starts = spans[:, 0], spans[:, 1] - 1, tokens.column("IDX")
     ends = starts[lasts] + tokens.column("LENGTH")[lasts]
     columns = (tokens.doc_numbers[firsts], starts[firsts], ends, np.minimum(confidences, 1))
