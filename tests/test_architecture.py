@@ -1,6 +1,8 @@
 import ast
 import graphlib
 
+from spacy_wordclasses.support import jit
+
 LAYERS = [
     [""],
     ["support"],
@@ -60,3 +62,14 @@ def test_the_commands_and_the_workflow_work_through_the_api(root):
             for first, *rest in imports(path):
                 if first == "spacy_wordclasses" and rest and rest[0] in DEPTH:
                     assert rest[0] in allowed, f"{path} imports {rest}"
+
+
+def test_kernels_are_compiled_again_when_a_constant_that_they_import_changes(tmp_path):
+    def digest(**files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.py").write_text(text)
+        return jit._kernel_sources_digest.__wrapped__(tmp_path)
+
+    kernels = "from spacy_wordclasses.support.jit import kernel\nfrom spacy_wordclasses.a import A"
+    first = digest(kernels=kernels, a="A = 1", b="B = 1")
+    assert first == digest(b="B = 2") != digest(a="A = 2")

@@ -72,19 +72,27 @@ def _reach(doc: Doc, start: int, step: int) -> int:
     return at
 
 
-def _surrounded(doc: Doc, start: int, end: int) -> tuple[int, list[int]]:
-    """The first index and the hashes of tokens `start` to `end` with those that they rest on."""
+class _Surrounded(NamedTuple):
+    """Some tokens, and the first index, hashes and texts of all that their classes rest on."""
+
+    passage: Passage
+    first: int
+    orths: list[int]
+    texts: list[str]
+
+
+def _surrounded(model: WordClasses, doc: Doc, start: int, end: int) -> _Surrounded:
     first, last = _reach(doc, start, -1), _reach(doc, end - 1, 1)
-    if last + 1 - first == len(doc):
-        return 0, doc.to_array(ORTH).tolist()
-    return first, [token.orth for token in doc[first : last + 1]]
+    is_whole = last + 1 - first == len(doc)
+    orths = doc.to_array(ORTH).tolist() if is_whole else [t.orth for t in doc[first : last + 1]]
+    texts = _texts(doc, orths)
+    passage = Passage.of(texts, model.rows(texts)).part(slice(start - first, end - first))
+    return _Surrounded(passage, first, orths, texts)
 
 
 def passage_within(model: WordClasses, span: Span) -> Passage:
     """The span's tokens, whose neighbours may lie outside it."""
-    first, orths = _surrounded(span.doc, span.start, span.end) if len(span) else (span.start, [])
-    texts = _texts(span.doc, orths)
-    return Passage.of(texts, model.rows(texts)).part(slice(span.start - first, span.end - first))
+    return _surrounded(model, span.doc, span.start, span.end).passage
 
 
 class _Block(NamedTuple):
@@ -121,7 +129,7 @@ class Rankings:
     def __init__(self, model: WordClasses, top_n: int) -> None:
         self.model, self.top_n = model, top_n
         self.id = f"{model.fingerprint}/{top_n}"
-        self._blocks: dict[tuple[int, int, str], _Block] = {}
+        self._blocks: dict[tuple[int, int, str, int], _Block] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rankings, (self.model, self.top_n)
@@ -132,30 +140,27 @@ class Rankings:
 
     def best(self, token: Token) -> int:
         """The token's class in its context."""
-        return self._block_of(token, "best").best[token.i % _BLOCK]
+        return self._block_of(token, "context", 1).best[token.i % _BLOCK]
 
     def of(self, token: Token, view: str, part: str) -> list[Any]:
         """The token's "classes" or "probs"."""
-        ranking, row = self._block_of(token, view).ranking, token.i % _BLOCK
+        ranking, row = self._block_of(token, view, self.top_n).ranking, token.i % _BLOCK
         probs = ranking.probs[row].tolist()
         return getattr(ranking, part)[row].tolist()[: len(probs) - probs.count(0)]
 
-    def _block_of(self, token: Token, view: str) -> _Block:
+    def _block_of(self, token: Token, view: str, n: int) -> _Block:
         doc, i = token.doc, token.i
-        key = (id(doc), i - i % _BLOCK, view)
+        key = (id(doc), i - i % _BLOCK, view, n)
         block = self._blocks.get(key)
         if block is None or not block.holds_for(doc, i):
             if len(self._blocks) > _REMEMBERED_BLOCKS:
                 self._blocks = {}
-            block = self._blocks[key] = self._block(doc, key[1], view)
+            block = self._blocks[key] = self._block(doc, key[1], view, n)
         return block
 
-    def _block(self, doc: Doc, start: int, view: str) -> _Block:
+    def _block(self, doc: Doc, start: int, view: str, n: int) -> _Block:
         end = min(start + _BLOCK, len(doc))
-        first, orths = _surrounded(doc, start, end)
-        texts = _texts(doc, orths)
-        passage = Passage.of(texts, self.model.rows(texts)).part(slice(start - first, end - first))
-        view, top_n = ("context", 1) if view == "best" else (view, self.top_n)
-        ranking = rank(self.model, view, passage, top_n)
+        passage, first, orths, texts = _surrounded(self.model, doc, start, end)
+        ranking = rank(self.model, view, passage, n)
         reach = REACH + sum(map(str.isspace, texts))
         return _Block(ranking, ranking.classes[:, 0].tolist(), first, orths, reach, len(doc))

@@ -2,10 +2,10 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import repeat
+from itertools import filterfalse, repeat
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
@@ -136,9 +136,13 @@ class WordClasses(ABC):
         return look_up(self._index, word)
 
     def rows(self, words: Sequence[str]) -> np.ndarray:
+        return self._rows(words, self.row)
+
+    def _rows(self, words: Sequence[str], otherwise: Callable[[str], int]) -> np.ndarray:
+        """Most words are found as they are written, with no call of ours."""
         rows = np.fromiter(map(self._index.get, words, repeat(UNKNOWN)), np.int64, len(words))
         for i in (rows == UNKNOWN).nonzero()[0].tolist():
-            rows[i] = look_up(self._index, words[i])
+            rows[i] = otherwise(words[i])
         return rows
 
     @property
@@ -160,14 +164,22 @@ class WordClasses(ABC):
         return view
 
     @cached_property
-    def _commonest_casings(self) -> dict[str, str]:
-        rarest_first = np.argsort(self.counts, kind="stable").tolist()
-        words, known = map(self.words.__getitem__, rarest_first), self.trusted._index
-        return {word.lower(): word for word in words if word in known}
+    def _mixed_cases(self) -> dict[str, list[str]]:
+        """By their lower case, the words that are neither in it nor merely capitalized."""
+        found: dict[str, list[str]] = {}
+        for word in filterfalse(str.islower, self.words):
+            if word != (lower := word.lower()).capitalize():
+                found.setdefault(lower, []).append(word)
+        return found
 
     def usual_spelling(self, lower: str) -> str:
         """A word in its commonest letter case. One that is unknown is likeliest a name."""
-        return self._commonest_casings.get(normalize(lower)) or lower.capitalize()
+        form, known = normalize(lower), self.trusted._index
+        cases = (form, form.capitalize(), *self._mixed_cases.get(form, ()))
+        rows = [known[case] for case in cases if case in known and case.lower() == form]
+        if not rows:
+            return lower.capitalize()
+        return self.words[max(rows, key=lambda row: (self.counts.item(row), row))]
 
     def any_case_row(self, word: str) -> int:
         """The row of the word as written, else in lower case, else with a capital."""
@@ -177,7 +189,7 @@ class WordClasses(ABC):
         return look_up(index, word.capitalize()) if row == UNKNOWN else row
 
     def any_case_rows(self, words: Sequence[str]) -> np.ndarray:
-        return np.fromiter(map(self.any_case_row, words), np.int64, len(words))
+        return self._rows(words, self.any_case_row)
 
     def path(self, word: str) -> str:
         """The bit string of the word's class; "" if the word is unknown."""

@@ -11,12 +11,12 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 from scipy.sparse import csr_array
 
-from spacy_wordclasses.counting.tally import BREAK
 from spacy_wordclasses.support.arrays import GrowingArray, offsets_of
 from spacy_wordclasses.support.jit import inline, kernel
 from spacy_wordclasses.support.lanes import prefetch
 from spacy_wordclasses.support.parallel import ordered_map
 
+BREAK = -1  # in a stream of word ids: the end of a line
 _PART_TOKENS = 200_000
 _AHEAD = 16  # places
 _BITS, _ONE = np.uint64(64), np.uint64(1)
@@ -49,6 +49,11 @@ def _index(ids: np.ndarray, margin: int, cursors: np.ndarray, places: np.ndarray
                 places[cursors[word]] = place
                 prefetch(places, cursors[word] + _AHEAD)
             cursors[word] += 1
+
+
+def count_words(ids: np.ndarray, counts: np.ndarray, margin: int = 0) -> None:
+    """Add to `counts` the words that it has a place for, but not the `margin` at each end."""
+    _index(ids, margin, counts, np.empty(0, np.int32))
 
 
 @inline
@@ -116,7 +121,7 @@ def count_neighbours(
     no row, and those past `column_of`, or that it sends to -1, no column.
     """
     sizes, lengths = np.zeros(shape[0], np.int64), np.zeros(shape[0], np.int32)
-    _index(ids, max(reach), sizes, np.empty(0, np.int32))
+    count_words(ids, sizes, max(reach))
     offsets = offsets_of(sizes)
     occurrences = Occurrences(ids, offsets, np.empty(offsets[-1], np.int32))
     _index(ids, max(reach), offsets[:-1].copy(), occurrences.places)

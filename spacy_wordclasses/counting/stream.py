@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_wordclasses.classes.passages import REACH
-from spacy_wordclasses.counting.neighbours import count_neighbours
-from spacy_wordclasses.counting.tally import BREAK, Spool, Tally, in_segments
+from spacy_wordclasses.counting.neighbours import BREAK, count_neighbours, count_words
+from spacy_wordclasses.counting.tally import Spool, Tally, in_segments
 from spacy_wordclasses.induction.counts import (
     FULL_SIZE,
     Contexts,
@@ -20,7 +20,6 @@ from spacy_wordclasses.induction.counts import (
 )
 from spacy_wordclasses.induction.windows import WIDTH, Sampler, among_first
 from spacy_wordclasses.support.arrays import GrowingArray
-from spacy_wordclasses.support.jit import kernel
 from spacy_wordclasses.support.parallel import ordered_map
 from spacy_wordclasses.support.progress import log, progress_bar
 
@@ -69,7 +68,7 @@ class _Corpus:
         self._spool, self.size, by_id = Spool(), 0, GrowingArray(np.int64)
         for ids in blocks:
             by_id.extend(np.zeros(len(words) - len(by_id.array), np.int64))
-            _count_words(ids, by_id.array)
+            count_words(ids, by_id.array)
             self._spool.append(ids)
             self.size += len(ids)
         order = by_frequency(words, by_id.array)
@@ -81,13 +80,6 @@ class _Corpus:
             for ids in self._spool:
                 yield self._ranks.take(ids)
                 bar.update(len(ids))
-
-
-@kernel
-def _count_words(ids: np.ndarray, counts: np.ndarray) -> None:
-    for word in ids:
-        if word != BREAK:
-            counts[word] += 1
 
 
 class _SecondPass:

@@ -8,9 +8,9 @@ from typing import IO
 import numpy as np
 from scipy.sparse import csr_array
 
+from spacy_wordclasses.counting.neighbours import BREAK
 from spacy_wordclasses.induction.counts import count_type
 
-BREAK = -1  # in a stream of word ids: the end of a line
 _CELL_BYTES = 8
 
 

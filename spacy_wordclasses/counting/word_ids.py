@@ -14,9 +14,9 @@ import numpy as np
 
 from spacy_wordclasses.classes.base import normalize
 from spacy_wordclasses.counting import tokenizing
+from spacy_wordclasses.counting.neighbours import BREAK
 from spacy_wordclasses.counting.shapes import LANGUAGES, Shapes
 from spacy_wordclasses.counting.strings import Strings, as_lines
-from spacy_wordclasses.counting.tally import BREAK
 from spacy_wordclasses.formats.unlabelled import TOKEN_END, Block
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.arrays import GrowingArray, KeyIndex, find_id

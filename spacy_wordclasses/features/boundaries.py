@@ -5,6 +5,7 @@ import numpy as np
 from spacy_wordclasses.support.arrays import find_id
 from spacy_wordclasses.support.jit import kernel
 
+OUTSIDE = -1  # in an array of token positions: beyond the sentence
 IOB_INSIDE, IOB_OUTSIDE, IOB_BEGIN = 1, 2, 3  # as spaCy numbers them
 
 

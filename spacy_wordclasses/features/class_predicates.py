@@ -1,5 +1,6 @@
 """Predicates over a token's word classes."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -10,22 +11,28 @@ from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.classes.passages import UNKNOWN, Passage
 from spacy_wordclasses.features.casing import speller, spellings
 from spacy_wordclasses.features.nodes import Node
-from spacy_wordclasses.features.predicates import Predicate, WordColumn, WordPredicate, Words
+from spacy_wordclasses.features.predicates import (
+    Column,
+    Predicate,
+    WordColumn,
+    WordPredicate,
+    Words,
+)
 from spacy_wordclasses.features.scope import EDGE, Scope, Sites
-from spacy_wordclasses.features.values import Fired, take
+from spacy_wordclasses.features.values import Fired, key_of, take
 from spacy_wordclasses.support.arrays import offsets_of
 
-CASINGS: dict[str, Callable[[WordClasses, list[str]], Iterable[int]]] = {
-    "exact": lambda model, words: map(model.row, words),
-    "lower": lambda model, words: map(model.row, map(str.lower, words)),
-    "title": lambda model, words: map(model.row, map(str.capitalize, words)),
-    "anycase": lambda model, words: map(model.any_case_row, words),
+CASINGS: dict[str, Callable[[WordClasses, list[str]], np.ndarray]] = {
+    "exact": lambda model, words: model.rows(words),
+    "lower": lambda model, words: model.rows(list(map(str.lower, words))),
+    "title": lambda model, words: model.rows(list(map(str.capitalize, words))),
+    "anycase": lambda model, words: model.any_case_rows(words),
 }
 
 
 @dataclass(frozen=True)
 class Row(WordColumn):
-    """The token's row in the classes of one prefix."""
+    """The token's row in the classes of one prefix. Its column has 1 more, so 0 is unknown."""
 
     prefix: str
     casing: str
@@ -34,14 +41,9 @@ class Row(WordColumn):
     def source(self, models: dict[str, WordClasses]) -> str:
         return models[self.prefix].fingerprint
 
-    def look_up(self, words: Words) -> list[int]:
-        if (rows := words.rows.get(self)) is None:
-            model = words.models[self.prefix].trusted
-            rows = words.rows[self] = list(CASINGS[self.casing](model, words.written))
-        return rows
-
-    def read(self, words: Words) -> list[int]:
-        return [row + 1 for row in self.look_up(words)]
+    def read(self, words: Words) -> Column:
+        rows = CASINGS[self.casing](words.models[self.prefix].trusted, words.written)
+        return (rows + 1).view(np.uint64)
 
     def of(self, scope: Scope) -> np.ndarray:
         return scope.once(self, lambda: scope.words.of(self).view(np.int64) - 1)
@@ -50,11 +52,14 @@ class Row(WordColumn):
         raise TypeError("A row is read by predicates, and is not a feature.")
 
 
-def _class_keys(scope: Scope, row: Row) -> np.ndarray:
-    """The key of each class id, and last the key 0."""
+def class_labels(n_classes: int) -> list[str]:
+    """The value of each class id, and last that of none."""
+    return [*map(str, range(n_classes)), ""]
 
+
+def _class_keys(scope: Scope, row: Row) -> np.ndarray:
     def keys() -> np.ndarray:
-        labels = [*map(str, range(scope.models[row.prefix].n_classes)), ""]
+        labels = class_labels(scope.models[row.prefix].n_classes)
         return np.array(list(map(scope.key, labels)), np.uint64)
 
     return scope.once(row, keys, lasting=True) if scope.names is None else keys()
@@ -89,6 +94,21 @@ class _OfRow(WordPredicate):
     def source(self, models: dict[str, WordClasses]) -> str:
         return self.row.source(models)
 
+    @abstractmethod
+    def labels(self, model: WordClasses) -> tuple[list[str], np.ndarray]:
+        """The possible values, of which the last is an unknown word's; and which each row has."""
+
+    def values(self, words: Words) -> Iterable[str]:
+        labels, choices = self.labels(words.models[self.row.prefix])
+        return [labels[choices[row - 1] if row else -1] for row in map(int, words.column(self.row))]
+
+    def read(self, words: Words) -> Column:
+        if (name := (self, self.source(words.models))) not in words.tables:
+            labels, choices = self.labels(words.models[self.row.prefix])
+            keys = np.array(list(map(key_of, labels)), np.uint64)
+            words.tables[name] = np.append(keys[-1], keys[choices])
+        return words.tables[name][words.column(self.row)]
+
 
 @dataclass(frozen=True)
 class Path(_OfRow):
@@ -96,20 +116,17 @@ class Path(_OfRow):
 
     bits: int | None
 
-    def values(self, words: Words) -> Iterable[str]:
-        model, bits = words.models[self.row.prefix], self.bits
+    def labels(self, model: WordClasses) -> tuple[list[str], np.ndarray]:
         model.require_paths()
-        paths, class_of = model.paths, model.classes.item
-        return [paths[class_of(row)][:bits] if row >= 0 else "" for row in self.row.look_up(words)]
+        return [*(path[: self.bits] for path in model.paths), ""], model.classes
 
 
 @dataclass(frozen=True)
 class Frequency(_OfRow):
     """The number of binary digits in the word's count; 0 if it is unknown."""
 
-    def values(self, words: Words) -> Iterable[str]:
-        count_of, rows = words.models[self.row.prefix].counts.item, self.row.look_up(words)
-        return [str(count_of(row).bit_length()) if row >= 0 else "0" for row in rows]
+    def labels(self, model: WordClasses) -> tuple[list[str], np.ndarray]:
+        return [*map(str, range(65)), "0"], np.frexp(model.counts)[1]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.features import flat_kernels as kernels
-from spacy_wordclasses.features.class_predicates import Distribution
+from spacy_wordclasses.features.class_predicates import Distribution, class_labels
 from spacy_wordclasses.features.flat_kernels import ALL, EACH, FIRST, LAST, MAX, MEAN, PHRASE, WHOLE
 from spacy_wordclasses.features.nodes import And, At, Node, PerSentence, Scaled, Summary
 from spacy_wordclasses.features.positions import Step
@@ -24,7 +24,7 @@ from spacy_wordclasses.learners.network import Network
 from spacy_wordclasses.support.arrays import KeyIndex
 
 _SENTENCE_REACH = 2**40
-_SUMS_BYTES = 50_000_000  # at most
+_SUMS_BYTES, _SUMMED_WORDS = 50_000_000, 2**14  # at most
 _BLOCK, _FIRST_ROOM = 32, 8192  # examples, and features
 
 
@@ -192,7 +192,8 @@ class FlatTemplates:
         """They hold while the network and the numbering of the words are the same."""
         if not (self._sums and self._sums[0] is network and self._sums[1] is words):
             groups, width = len(self._plan.groups), network.weights.shape[1]
-            rows = groups * 2 ** (_SUMS_BYTES // (8 * groups * width)).bit_length()
+            fitting = 2 ** (_SUMS_BYTES // (8 * groups * width)).bit_length()
+            rows = groups * min(fitting, _SUMMED_WORDS)
             sums = kernels.Sums(
                 index.slots,
                 network.weights,
@@ -222,6 +223,6 @@ def _distributions(
             classes.append(table.keys.astype(np.uint16))
             values.append(table.values)
     most = max((models[predicate.row.prefix].n_classes for predicate in predicates), default=0)
-    keys = np.array([key_of(str(number)) for number in range(most)], np.uint64)
+    keys = np.array(list(map(key_of, class_labels(most))), np.uint64)
     arrays = (np.concatenate(offsets), np.concatenate(classes), np.concatenate(values), keys)
     return {predicate: begins[predicate.table_name] for predicate in predicates}, arrays

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spacy_wordclasses.features.tokens import OUTSIDE
+from spacy_wordclasses.features.boundaries import OUTSIDE
 from spacy_wordclasses.learners.sums import expect_row, weighted_sum
 from spacy_wordclasses.support.arrays import expect_key, find_id, mix
 from spacy_wordclasses.support.jit import inline, lean_kernel
+from spacy_wordclasses.support.lanes import prefetch
 
 Record = Any  # an element of an array of TERM, TEMPLATE or GROUP
 
@@ -247,17 +248,23 @@ class Sums(NamedTuple):
 
 
 @inline
+def _place_of(word: int, places: int) -> int:
+    """The words that came first are mostly common, so they keep half of the 2**n places."""
+    return word if word < places else word & (places - 1) | places // 2
+
+
+@inline
 def _fire_missing(
     plan: Plan, examples: Examples, first: int, last: int, found: Found, memory: Sums
 ) -> int:
     """Choose a block's rows of sums, and find the features of those that are not yet made."""
     groups, size = len(plan.groups), 0
-    places = len(memory.sums) // groups  # a power of two
+    places = len(memory.sums) // groups
     for example in range(first, last):
         for number in range(groups):
             group, end = plan.groups[number], -1
             decider, lasts = _decider(plan, group, examples, example), group.decided == BY_WORD
-            row = (decider & (places - 1) if lasts else 0) * groups + number
+            row = (_place_of(decider, places) if lasts else 0) * groups + number
             if memory.deciders[row] != decider or not (lasts or example):
                 size = end = _fire_group(plan, group, examples, example, found, size)
                 memory.deciders[row] = decider
@@ -277,6 +284,7 @@ def _look_up(found: Found, size: int, memory: Sums) -> None:
         found.keys[entry] = max(feature, 0)
         found.values[entry] *= feature >= 0
         expect_row(memory.weights, max(feature, 0))
+        prefetch(memory.scales, feature)
     for entry in range(size):
         found.values[entry] *= memory.scales[found.keys[entry]]
 

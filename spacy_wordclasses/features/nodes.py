@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from spacy_wordclasses.features.boundaries import OUTSIDE
 from spacy_wordclasses.features.positions import Reached, Step, follow
 from spacy_wordclasses.features.scope import EDGE, TRUE, Scope, Sites
-from spacy_wordclasses.features.tokens import OUTSIDE
 from spacy_wordclasses.features.values import Fired, conjoin, join, key_of, pool, take
 from spacy_wordclasses.support.arrays import owners_of
 

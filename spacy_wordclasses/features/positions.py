@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spacy_wordclasses.features.boundaries import OUTSIDE
 from spacy_wordclasses.features.scope import Scope, Sites
-from spacy_wordclasses.features.tokens import OUTSIDE
 from spacy_wordclasses.features.values import key_of
 from spacy_wordclasses.support.arrays import offsets_of, pick_rows, ranges
 

@@ -1,7 +1,7 @@
 """Predicates over a token's text and annotation."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -15,6 +15,8 @@ from spacy_wordclasses.features.casing import MARK
 from spacy_wordclasses.features.nodes import Node
 from spacy_wordclasses.features.scope import EDGE, HIDDEN, TRUE, Scope, Sites
 from spacy_wordclasses.features.values import Fired, key_of
+
+Column = list[int] | np.ndarray  # a number for each of some words
 
 REGISTRY_PREFIX = "wordclass_predicate."
 
@@ -32,15 +34,28 @@ class Words:
     """Some words as written, in their plain spelling, and that in lower case.
 
     Of those that are `restored`, `written` is their usual spelling.
+
+    Attributes:
+        known: The columns that have been worked out for them.
+        tables: What predicates derive from the classes alone, and keep for later words.
     """
 
     def __init__(
-        self, written: list[str], restored: list[bool], models: dict[str, WordClasses]
+        self,
+        written: list[str],
+        restored: list[bool],
+        models: dict[str, WordClasses],
+        tables: dict[Hashable, np.ndarray],
     ) -> None:
-        self.written, self.restored, self.models = written, restored, models
+        self.written, self.restored, self.models, self.tables = written, restored, models, tables
         self.plain = list(map(plain, written))
         self.lower = list(map(str.lower, self.plain))
-        self.rows: dict[Node, list[int]] = {}  # those that have been looked up in the classes
+        self.known: dict[WordColumn, Column] = {}
+
+    def column(self, column: "WordColumn") -> Column:
+        if (values := self.known.get(column)) is None:
+            values = self.known[column] = column.read(self)
+        return values
 
 
 def _flag(test: Callable[[str], bool]) -> Callable[[Words], Iterable[str]]:
@@ -88,7 +103,7 @@ class WordColumn(Node):
     outside: int
 
     @abstractmethod
-    def read(self, words: Words) -> list[int]: ...
+    def read(self, words: Words) -> Column: ...
 
     def source(self, models: dict[str, WordClasses]) -> str:
         """The fingerprint of the classes that it reads, if any."""
@@ -101,12 +116,12 @@ class WordPredicate(Predicate, WordColumn):
     @abstractmethod
     def values(self, words: Words) -> Iterable[str]: ...
 
-    def read(self, words: Words) -> list[int]:
+    def read(self, words: Words) -> Column:
         return list(map(key_of, self.values(words)))
 
     def keys(self, scope: Scope) -> np.ndarray:
         def describe(token: Token) -> str:
-            return "".join(self.values(Words([token.text], [False], scope.models)))
+            return "".join(self.values(Words([token.text], [False], scope.models, {})))
 
         keys = scope.words.of(self)
         if scope.names is not None:

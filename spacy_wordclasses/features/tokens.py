@@ -12,14 +12,14 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span, Token
 
 from spacy_wordclasses.features import boundaries, layout
+from spacy_wordclasses.features.boundaries import OUTSIDE
+from spacy_wordclasses.features.lexemes import LEXICAL, read_lexemes
 from spacy_wordclasses.support.arrays import KeyIndex, Ragged, offsets_of, owners_of
 from spacy_wordclasses.support.errors import WordClassesError
 
-OUTSIDE = -1  # in an array of token positions: beyond the sentence
 # These are read from the Docs together, when the first is needed.
 _ATTRIBUTES = (
-    ("ORTH", "LOWER", "IS_SPACE", "IS_PUNCT", "IS_LOWER", "IS_UPPER", "SENT_START", "LENGTH"),
-    ("SPACY", "IS_ALPHA", "IDX"),
+    ("ORTH", "SENT_START", "SPACY", "IDX"),
     ("LEMMA", "POS", "TAG", "MORPH"),
     ("DEP", "HEAD"),
     ("ENT_IOB", "ENT_TYPE"),
@@ -34,14 +34,22 @@ _STOPS = KeyIndex(np.array([get_string_id(c) for c in Sentencizer.default_punct_
 class _Attributes(dict[str, np.ndarray]):
     """Columns over all the tokens of some Docs."""
 
-    def __init__(self, docs: Sequence[Doc]) -> None:
-        self._docs = docs
+    def __init__(self, docs: Sequence[Doc], doc_starts: np.ndarray) -> None:
+        self._docs, self._doc_starts = docs, doc_starts
 
     def __missing__(self, name: str) -> np.ndarray:
+        if name in LEXICAL:
+            self.update(zip(LEXICAL, read_lexemes(self["ORTH"], self.texts), strict=True))
+            return self[name]
         names, ids = _TOGETHER[name]
         table = np.concatenate([doc.to_array(ids) for doc in self._docs])  # type: ignore[arg-type]
         self.update(zip(names, table.reshape(-1, len(ids)).T.copy(), strict=True))
         return self[name]
+
+    def texts(self, places: np.ndarray) -> list[str]:
+        stores, orths = [doc.vocab.strings for doc in self._docs], self["ORTH"][places].tolist()
+        owners = self._doc_starts[1:].searchsorted(places, "right").tolist()
+        return [stores[owner][orth] for owner, orth in zip(owners, orths, strict=True)]
 
 
 class Tokens:
@@ -69,7 +77,7 @@ class Tokens:
     ) -> None:
         self.docs = docs
         self.doc_starts = np.fromiter(accumulate(map(len, docs), initial=0), np.int64)
-        self._all, self._columns = _Attributes(docs), dict[str, np.ndarray]()
+        self._all, self._columns = _Attributes(docs, self.doc_starts), dict[str, np.ndarray]()
         self.places = (self._all["IS_SPACE"] == 0).nonzero()[0]
         self.has_spaces = len(self.places) < self.doc_starts[-1]
         self.orths = self.column("ORTH")
@@ -112,11 +120,9 @@ class Tokens:
     def _line_breaks(self) -> np.ndarray:
         """How many come before each token, and last after all of them."""
         spaces = np.flatnonzero(self._all["IS_SPACE"])
-        orths, firsts, spread = np.unique(self._all["ORTH"][spaces], True, True)
-        owners = np.searchsorted(self.doc_starts, spaces[firsts], "right") - 1
-        texts = (self.docs[n].vocab.strings[o] for n, o in zip(owners, orths.tolist(), strict=True))
-        counts = np.array(list(map(layout.count_line_breaks, texts)))[spread]
-        return np.bincount(np.searchsorted(self.places, spaces), counts, len(self) + 1)
+        _, firsts, spread = np.unique(self._all["ORTH"][spaces], True, True)
+        counts = np.array(list(map(layout.count_line_breaks, self._all.texts(spaces[firsts]))))
+        return np.bincount(np.searchsorted(self.places, spaces), counts[spread], len(self) + 1)
 
     def _break_at_lines(self, begins: np.ndarray, follows_break: np.ndarray) -> None:
         """Add to `begins` the lines that do not continue the one before. A list has two markers."""
@@ -236,9 +242,7 @@ class Tokens:
         return np.searchsorted(self.places, [token.i])
 
     def texts(self, positions: Sequence[int] | np.ndarray) -> list[str]:
-        stores, orths = [doc.vocab.strings for doc in self.docs], self.orths[positions].tolist()
-        owners = self.doc_numbers[positions].tolist()
-        return [stores[owner][orth] for owner, orth in zip(owners, orths, strict=True)]
+        return self._all.texts(self.places[positions])
 
     @cached_property
     def heads(self) -> np.ndarray:

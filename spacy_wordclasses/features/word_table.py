@@ -1,6 +1,6 @@
 """What each word gives in each `WordColumn`, worked out once for all of a pipeline's components."""
 
-from threading import Lock
+from collections.abc import Hashable
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -8,25 +8,22 @@ import numpy as np
 
 from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.features.casing import speller, spelling_keys, spellings
+from spacy_wordclasses.features.known_words import KnownWords
 from spacy_wordclasses.features.predicates import WordColumn, Words
 from spacy_wordclasses.features.scope import WordValues
 from spacy_wordclasses.features.tokens import Tokens
-from spacy_wordclasses.support.arrays import KeyIndex, first_places
+from spacy_wordclasses.support.arrays import KeyIndex
 
-REMEMBERED_WORDS = 100_000
 _OUTSIDE_KEY = np.zeros(1, np.uint64)
 
 
-class WordTable:
-    """Words x columns. Row 0 is for a place outside the sentence.
-
-    The other rows are found by hashes of text, so they outlive a memory zone.
-    """
+class WordTable(KnownWords):
+    """Words x columns. Row 0 is for a place outside the sentence."""
 
     def __init__(self) -> None:
-        self._lock = Lock()
+        super().__init__()
         self._columns: dict[tuple[WordColumn, str], int] = {}
-        self._forget()
+        self._tables: dict[Hashable, np.ndarray] = {}  # as for `Words`
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WordTable, ()
@@ -51,22 +48,12 @@ class WordTable:
     def read(
         self, numbers: dict[WordColumn, int], tokens: Tokens, models: dict[str, WordClasses]
     ) -> WordValues:
-        with self._lock:
-            if len(self._rows) > REMEMBERED_WORDS:
-                self._forget()
-            known = len(self._rows)
-            try:
-                rows = self._rows.add(np.concatenate([spelling_keys(tokens), _OUTSIDE_KEY]))
-                if len(self._rows) > known:
-                    written, restored = spellings(
-                        tokens, first_places(rows, known), speller(models)
-                    )
-                    self._written += written
-                    self._restored += restored
-                self._fill(numbers, models)
-            except BaseException:  # which may have left words without their texts
-                self._forget()
-                raise
+        with self._numbered(np.concatenate([spelling_keys(tokens), _OUTSIDE_KEY])) as (rows, new):
+            if len(new):
+                written, restored = spellings(tokens, new, speller(models))
+                self._written += written
+                self._restored += restored
+            self._fill(numbers, models)
             return WordValues(self._values, rows, numbers, self._rows)
 
     def _fill(self, numbers: dict[WordColumn, int], models: dict[str, WordClasses]) -> None:
@@ -82,8 +69,11 @@ class WordTable:
             if self._filled[number] < size:
                 behind.setdefault(self._filled[number], []).append((column, number))
         for start, own in behind.items():
-            words = Words(self._written[start:], self._restored[start:], models)
-            found = np.array([column.read(words) for column, _ in own], np.uint64)
+            words = Words(self._written[start:], self._restored[start:], models, self._tables)
+            for column, number in numbers.items():
+                if self._filled[number] == size:
+                    words.known[column] = self._values[start:size, number]
+            found = np.array([words.column(column) for column, _ in own], np.uint64)
             self._values[start:size, [number for _, number in own]] = found.T
             self._filled.update((number, size) for _, number in own)
 

@@ -31,36 +31,41 @@ def sum_rows(rows: Rows, weights: np.ndarray, scales: np.ndarray | None = None) 
 
 
 @inline
-def activate(total: np.ndarray, slopes: np.ndarray) -> None:
-    for unit in range(len(slopes)):
-        total[unit] = max(total[unit], total[unit] * slopes[unit])
+def activate(hidden: np.ndarray, total: np.ndarray, slopes: np.ndarray) -> None:
+    """`hidden` may be `total` itself."""
+    whole = len(slopes) - len(slopes) % LANES
+    for k in range(0, whole, LANES):
+        store(hidden, k, max(load(total, k), load(total, k) * load(slopes, k)))
+    for k in range(whole, len(slopes)):
+        hidden[k] = max(total[k], total[k] * slopes[k])
 
 
 @kernel
 def score_totals(
     totals: np.ndarray, slopes: np.ndarray, output: np.ndarray, bias: np.ndarray
 ) -> np.ndarray:
-    """Examples x outputs: max(totals, totals * slopes) @ output + bias. It overwrites `totals`.
+    """Examples x outputs: max(totals, totals * slopes) @ output + bias.
 
     BLAS would wake its threads, and make an example's scores depend on its batch.
     """
     n, outputs = len(totals), len(bias)
     scores, units = np.empty((n, outputs), np.float32), np.arange(len(output))
-    for i in range(n):
-        activate(totals[i], slopes)
-        if outputs < LANES:
-            weighted_sum(scores[i], bias, output, units, totals[i])
-    for i in range(0, n if outputs >= LANES else 0, 4):  # four examples share each load
-        a, b, c, d = i, min(i + 1, n - 1), min(i + 2, n - 1), min(i + 3, n - 1)
-        for start in range(0, outputs, LANES):
+    hidden = np.empty((4, len(output)), np.float32)
+    for i in range(0, n, 4):  # four examples share each load
+        a, b, c, d = examples = i, min(i + 1, n - 1), min(i + 2, n - 1), min(i + 3, n - 1)
+        for place, example in enumerate(examples):
+            activate(hidden[place], totals[example], slopes)
+            if outputs < LANES:
+                weighted_sum(scores[example], bias, output, units, hidden[place])
+        for start in range(0, outputs if outputs >= LANES else 0, LANES):
             k = min(start, outputs - LANES)
             sum_a = sum_b = sum_c = sum_d = load(bias, k)
             for unit in range(len(output)):
                 weights = load(output, unit * outputs + k)
-                sum_a = sum_a + spread(totals[np.uint64(a), unit]) * weights
-                sum_b = sum_b + spread(totals[np.uint64(b), unit]) * weights
-                sum_c = sum_c + spread(totals[np.uint64(c), unit]) * weights
-                sum_d = sum_d + spread(totals[np.uint64(d), unit]) * weights
+                sum_a = sum_a + spread(hidden[0, unit]) * weights
+                sum_b = sum_b + spread(hidden[1, unit]) * weights
+                sum_c = sum_c + spread(hidden[2, unit]) * weights
+                sum_d = sum_d + spread(hidden[3, unit]) * weights
             store(scores, a * outputs + k, sum_a)
             store(scores, b * outputs + k, sum_b)
             store(scores, c * outputs + k, sum_c)
@@ -123,7 +128,6 @@ class Network(NamedTuple):
         return self.scores_from(self.totals(rows))
 
     def scores_from(self, totals: np.ndarray) -> np.ndarray:
-        """This uses up `totals`."""
         if not len(self.output):
             return totals + self.bias
         return score_totals(totals, self.slopes, self.output, self.bias)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spacy_wordclasses.support.jit import inline
-from spacy_wordclasses.support.lanes import LANES, lane_sum, load, prefetch, spread, store
+from spacy_wordclasses.support.lanes import LANES, lane_max, lane_sum, load, prefetch, spread, store
 
 _CACHE_LINE = 64
 
@@ -35,6 +35,17 @@ def dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     for k in range(whole, len(first)):
         total += first[k] * second[k]
     return total
+
+
+@inline
+def largest(values: np.ndarray) -> np.float32:
+    whole, best = len(values) - len(values) % LANES, spread(values[0])
+    for k in range(0, whole, LANES):
+        best = max(best, load(values, k))
+    top = lane_max(best)
+    for k in range(whole, len(values)):
+        top = max(top, values[k])
+    return top
 
 
 @inline

@@ -124,8 +124,11 @@ class GrowingArray:
         self._dtype, self._bytes = dtype, bytearray(np.array(first, dtype))
 
     def extend(self, values: np.ndarray) -> None:
-        """No view from `array` may still be in use."""
-        self._bytes += np.ascontiguousarray(values.ravel(), self._dtype).data
+        added = np.ascontiguousarray(values.ravel(), self._dtype).data
+        try:
+            self._bytes += added
+        except BufferError:  # a view from `array` is still in use, and keeps the old bytes
+            self._bytes = self._bytes + added
 
     @property
     def array(self) -> np.ndarray:

@@ -5,6 +5,7 @@ under GNU OpenMP, the forked workers of `nlp.pipe(n_process=2)` die.
 """
 
 import hashlib
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -19,15 +20,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. Infinities keep their meaning.
 FAST_MATH = ("reassoc", "contract", "arcp", "nsz", "afn")
+_OWN_IMPORT = re.compile(rb"from spacy_wordclasses\.([\w.]+) import")
 
 
 @cache
-def _kernel_sources_digest() -> str:
-    """Changes with this file, and with any file that imports it."""
-    package = Path(__file__).parent.parent
-    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
-    with_kernels = [source for source in sources if b"support.jit import" in source]
-    return hashlib.sha256(b"".join(with_kernels)).hexdigest()[:12]
+def _kernel_sources_digest(package: Path = Path(__file__).parent.parent) -> str:
+    """Changes with each file that has kernels, and with each that such a file imports from."""
+    sources = {
+        ".".join(path.relative_to(package).with_suffix("").parts): path.read_bytes()
+        for path in sorted(package.rglob("*.py"))
+    }
+    with_kernels = b"".join(own for own in sources.values() if b"support.jit import" in own)
+    imported = {name.decode() for name in _OWN_IMPORT.findall(with_kernels)}
+    parts = [with_kernels, *(source for name, source in sources.items() if name in imported)]
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:12]
 
 
 def kernel(function: Function, **options: Any) -> Function:

@@ -1,4 +1,4 @@
-"""Sixteen float32 numbers as one value in a kernel, with +, -, * and /.
+"""Sixteen float32 numbers as one value in a kernel, with +, *, / and max.
 
 Left to itself, the compiler keeps a row's running sum in memory, and spends as long on entering a
 short loop as on running it. LLVM maps these values to whichever registers the processor has.
@@ -103,11 +103,20 @@ def lane_sum(_: Any, values: Any) -> Any:
     return types.float32(_LANES), generate
 
 
-def _define(function: Any, instruction: str) -> None:
+@intrinsic
+def lane_max(_: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        kind, name = ir.FunctionType(ir.FloatType(), [_IR]), f"llvm.vector.reduce.fmax.v{LANES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return types.float32(_LANES), generate
+
+
+def _define(function: Any, build: Callable[..., Any]) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments, flags=FAST_MATH)
+            return build(builder, *arguments)
 
         return _LANES(_LANES, _LANES), generate
 
@@ -117,7 +126,7 @@ def _define(function: Any, instruction: str) -> None:
         return (lambda left, right: apply(left, right)) if left == right == _LANES else None
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=FAST_MATH))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=FAST_MATH))
+_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b, flags=FAST_MATH))
+_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

@@ -1,11 +1,13 @@
 """What a reader would say of the bundled classes."""
 
+import copy
+
 import numpy as np
 import pytest
 import spacy
 
 import spacy_wordclasses as wc
-from spacy_wordclasses.classes.base import top_classes
+from spacy_wordclasses.classes.base import WordClasses, top_classes
 from spacy_wordclasses.classes.summary import class_names, top_words
 
 
@@ -87,3 +89,14 @@ def test_similar_words(caplog):
 def test_inspect_takes_several_models_and_words(command):
     last = command("inspect", "en-lda", "en-topical", "red", "green").splitlines()[-1]
     assert last.split(": ")[1].split() == [word for word, _ in wc.similar(["red", "green"], 10)]
+
+
+def test_a_words_usual_spelling_is_its_commonest_letter_case(brown):
+    words = ["the", "Paris", "US", "iPhone", "İzmir", "us", "The", "Iphone", "ǅem", "McCoy", "ßa"]
+    model = copy.copy(brown)
+    vars(model).clear()
+    WordClasses.__init__(model, words, np.arange(len(words), 0, -1), 2)
+    for word in words:
+        commonest = next(other for other in words if other.lower() == word.lower())
+        assert model.usual_spelling(word.lower()) == commonest
+    assert model.usual_spelling("zorb") == "Zorb"

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 
 import spacy_wordclasses as wc
+from spacy_wordclasses.features import known_words
 from spacy_wordclasses.features.extractor import Extractor
+from spacy_wordclasses.features.lexemes import LEXICAL
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.support.arrays import KeyIndex
 
@@ -180,3 +182,12 @@ def test_templates_define_contexts(assets):
         wc.count(["raw text"], contexts=template)
     with pytest.raises(wc.WordClassesError, match="neighbours, topical or templates"):
         wc.count(["raw text"], contexts="topicl")
+
+
+def test_lexical_attributes_are_spacys_own_even_once_words_are_forgotten(nlp, monkeypatch):
+    monkeypatch.setattr(known_words, "REMEMBERED_WORDS", 3)
+    for text in ["İki «ǅem», STRASSE 3a …", "the\n\n The  -- the", "ΟΔΟΣ the 3a"] * 2:
+        doc = nlp.make_doc(text)
+        words = [token.i for token in doc if not token.is_space]
+        for name in LEXICAL:
+            assert Tokens([doc]).column(name).tolist() == doc.to_array(name)[words].tolist()

@@ -67,3 +67,11 @@ def test_earlier_annotation_stays_unless_overwritten(tmp_path, fit):
     for component.overwrite, expected in ((False, ["mine", "vente"]), (True, ["le", "vente"])):
         doc = nlp(Doc(nlp.vocab, ["La", "vente"], lemmas=["mine", ""]))
         assert [t.lemma_ for t in doc] == expected
+
+
+def test_a_batchs_docs_may_have_vocabs_of_their_own(tmp_path, fit):
+    nlp, data = french(tmp_path, keep=("lemma", "pos", "xpos", "feats"))
+    morphologizer = fit(nlp, "wordclass_morphologizer", data, epochs=30, classes=[])
+    docs = [spacy.blank("xx")("Lyon mange") for _ in range(2)]
+    found = [(doc[1].lemma_, doc[1].tag_) for doc in morphologizer.pipe(docs)]
+    assert found == [("manger", "verb")] * 2

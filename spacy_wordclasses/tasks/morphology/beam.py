@@ -1,11 +1,11 @@
 """Morfette's joint decoding: one beam over (tag, lemma), with probabilities multiplied."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from spacy_wordclasses.learners.network import Network, activate
-from spacy_wordclasses.learners.sums import dot, weighted_sum
+from spacy_wordclasses.learners.sums import dot, largest, weighted_sum
 from spacy_wordclasses.support.arrays import find_id, mix
 from spacy_wordclasses.support.jit import inline, kernel, lean_kernel
 from spacy_wordclasses.tasks.morphology.lemmas import (
@@ -18,7 +18,7 @@ from spacy_wordclasses.tasks.morphology.lemmas import (
 HISTORY = 5  # features of the two analyses before a token
 _MARGIN = 4.0  # a hypothesis this many nats behind the best is dropped
 _NEGLIGIBLE = np.float32(12)  # a tag this many nats behind the best has no probability
-_SHORTLIST_MARGIN = np.float32(12)  # the history hardly ever makes up more nats than this
+_SHORTLIST_MARGIN = np.float32(8)  # the history hardly ever makes up more nats than this
 
 
 class Analyses(NamedTuple):
@@ -90,34 +90,51 @@ class _Room(NamedTuple):
     hidden: np.ndarray  # (width,)
     tags: np.ndarray  # (tags,): the token's shortlist
     scores: np.ndarray  # (tags,): of the tags in that list
-    lemmas: np.ndarray  # (tags,) of _LEMMA_CHOICE
+    lemmas: np.ndarray  # (2**n,) of _LEMMA_CHOICE
     weight_ids: np.ndarray  # as for `best_lemma`
 
 
-# A tag's best lemma at a token. Several hypotheses ask for the same one.
-_LEMMA_CHOICE = np.dtype([("token", np.int64), ("row", np.int64), ("prob", np.float64)])
+# The best lemma for a word with some features and a tag. Many hypotheses ask for the same one.
+_LEMMA_CHOICE = np.dtype([("key", np.uint64), ("row", np.int64), ("prob", np.float64)])
+
+
+@inline
+def _chosen_lemma(room: _Room, tagger: Tagger, candidates: Candidates, token: int, tag: int) -> Any:
+    key = mix(np.uint64(candidates.starts[token]), np.uint64(tag))
+    if candidates.ends[token] - candidates.starts[token] > 1:
+        for entry in range(candidates.offsets[token], candidates.offsets[token + 1]):
+            key = mix(key, candidates.features[entry])
+    lemma = room.lemmas[key >> np.uint64(32) & np.uint64(len(room.lemmas) - 1)]
+    if lemma.key != key:
+        weights, coarse = tagger.lemma_weights, tagger.coarse[tag]
+        lemma.row, lemma.prob = best_lemma(weights, candidates, token, tag, coarse, room.weight_ids)
+        lemma.key = key
+    return lemma
 
 
 @inline
 def _shortlist(guesses: np.ndarray, tags: np.ndarray) -> int:
     """Put in `tags` those whose guess is near the best. Returns how many."""
-    best, size = guesses[0], 0
-    for guess in guesses:
-        best = max(best, guess)
+    least, size = largest(guesses) - _SHORTLIST_MARGIN, 0
     for tag in range(len(guesses)):
-        tags[size] = tag
-        size += guesses[tag] >= best - _SHORTLIST_MARGIN
+        if guesses[tag] >= least:
+            tags[size] = tag
+            size += 1
     return size
 
 
 @inline
 def _tag_scores(
-    room: _Room, size: int, totals: np.ndarray, tagger: Tagger
+    room: _Room, size: int, totals: np.ndarray, tagger: Tagger, old: Any
 ) -> tuple[np.float32, float]:
-    """Score the shortlist, once the history features `room.keys` are added to the `totals`.
+    """Score the shortlist, once the features of the hypothesis `old` are added to the `totals`.
 
     Returns the best score, and the sum of exp(score - best).
     """
+    if size == 1:
+        room.scores[0] = 0
+        return np.float32(0), 1.0
+    _history(room.keys, tagger.coarse, old.tag, old.tag_before, old.lemma, old.lemma_before)
     network, features, known = tagger.network, room.keys, 0
     for key in room.keys:
         feature = find_id(tagger.slots, key)
@@ -125,7 +142,7 @@ def _tag_scores(
             features[known], room.factors[known] = feature, network.scales[feature]
             known += 1
     weighted_sum(room.hidden, totals, network.weights, features[:known], room.factors)
-    activate(room.hidden, network.slopes)
+    activate(room.hidden, room.hidden, network.slopes)
     top, mass = np.float32(-np.inf), 0.0
     for place in range(size):
         tag = room.tags[place]
@@ -169,23 +186,12 @@ def _advance(
         old = before[number]
         if old.score < before[0].score - _MARGIN or _is_beaten(beam, size, old.score):
             break
-        _history(room.keys, tagger.coarse, old.tag, old.tag_before, old.lemma, old.lemma_before)
-        top, mass = _tag_scores(room, listed, totals, tagger)
+        top, mass = _tag_scores(room, listed, totals, tagger, old)
         for entry in range(listed):
             if scores[entry] < top - _MARGIN:
                 continue
             tag = room.tags[entry]
-            lemma = room.lemmas[tag]
-            if lemma.token != token:
-                found = best_lemma(
-                    tagger.lemma_weights,
-                    candidates,
-                    token,
-                    tag,
-                    tagger.coarse[tag],
-                    room.weight_ids,
-                )
-                lemma.token, (lemma.row, lemma.prob) = token, found
+            lemma = _chosen_lemma(room, tagger, candidates, token, tag)
             prob = lemma.prob * np.exp(scores[entry] - top) / mass
             score = old.score + np.log(prob)
             place = _make_room(beam, size, score)
@@ -227,11 +233,9 @@ def decode(
         np.empty(units, np.float32),
         np.empty(tags, np.int64),
         np.empty(tags, np.float32),
-        np.empty(tags, _LEMMA_CHOICE),
+        np.zeros(2 ** min(int(np.log2(n + 1)) + 2, 16), _LEMMA_CHOICE),
         room_for_weights(candidates),
     )
-    for tag in range(tags):
-        room.lemmas[tag].token = -1
     result = Analyses(np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n))
     for s in range(len(offsets) - 1):
         before, chosen = start, 0

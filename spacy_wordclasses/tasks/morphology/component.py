@@ -144,7 +144,7 @@ class Morphologizer(OnlineComponent):
                 tokens.write({"LEMMA": tokens.orths}, overwrite=False)
             return
         found, spelled = self._analyse(tokens)
-        values = model.tags.values(docs[0].vocab, found.tags)
+        values = model.tags.values({doc.vocab for doc in docs}, found.tags)
         if has_lemmas:
             values["LEMMA"] = on_docs.lemma_ids(tokens, found, spelled, model.apostrophe)
         tokens.write(values, overwrite=self.overwrite)

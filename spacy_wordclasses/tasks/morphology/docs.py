@@ -39,8 +39,9 @@ def count_lemmas(batches: list[Tokens], tags: TagSet) -> tuple[Counter[tuple[str
 def lemma_ids(tokens: Tokens, found: Analyses, spelled: list[str], apostrophe: str) -> np.ndarray:
     """`spelled` has the lemma of each candidate."""
     distinct, spread = np.unique(found.lemmas, return_inverse=True)
-    texts = (spelled[row].replace("'", apostrophe) for row in distinct.tolist())
-    return np.fromiter(map(tokens.docs[0].vocab.strings.add, texts), np.uint64)[spread]
+    texts = [spelled[row].replace("'", apostrophe) for row in distinct.tolist()]
+    ids = [list(map(vocab.strings.add, texts)) for vocab in {doc.vocab for doc in tokens.docs}]
+    return np.array(ids[0], np.uint64)[spread]
 
 
 @lru_cache(2**14)

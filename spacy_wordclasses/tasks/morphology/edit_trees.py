@@ -24,6 +24,11 @@ def build_tree(form: str, lemma: str) -> Tree:
     return i, len(form) - i - size, left, right
 
 
+def needed_ending(tree: Tree) -> str:
+    """Every form that the tree fits ends so."""
+    return tree[0] if len(tree) == 2 else needed_ending(tree[3])
+
+
 def apply_tree(tree: Tree, form: str) -> str | None:
     """The lemma, or None if the tree does not fit the form."""
     if len(tree) == 2:

@@ -4,7 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from spacy_wordclasses.tasks.morphology.edit_trees import IDENTITY, Tree, apply_tree, build_tree
+from spacy_wordclasses.tasks.morphology.edit_trees import (
+    IDENTITY,
+    Tree,
+    apply_tree,
+    build_tree,
+    needed_ending,
+)
 
 _CASINGS = (str.lower, str, str.capitalize)
 _LOWER, _KEPT, _TITLE = range(3)
@@ -36,6 +42,7 @@ class Lexicon:
         self.classes: list[tuple[int, Tree]] = [(_LOWER, IDENTITY), (_KEPT, IDENTITY)]
         self.classes[2:] = map(_as_tuples, list(classes)[2:])
         self._class_numbers = {edit: number for number, edit in enumerate(self.classes)}
+        self._endings = [needed_ending(tree) for _, tree in self.classes]
         self._counts: Counter[tuple[str, str, int, int]] = Counter()
         self._word_counts: Counter[str] = Counter()
         self._seen: dict[str, list[tuple[str, str, int]]] = defaultdict(list)
@@ -60,6 +67,7 @@ class Lexicon:
             if edit not in self._class_numbers:
                 self._class_numbers[edit] = len(self.classes)
                 self.classes.append(edit)
+                self._endings.append(needed_ending(edit[1]))
             self._enter(word, lemma, self._class_numbers[edit], tag, count)
         self._ranked = {}
 
@@ -98,13 +106,11 @@ class Lexicon:
             found.setdefault(lemma, number)
         found.setdefault(lower, 0)
         found.setdefault(word, 1)
+        forms = (lower, word, word.capitalize()) if word != lower else (lower, "", "")  # _CASINGS
         for number in self._by_likeness(lower[-_SUFFIX_CHARS:]):
             casing, tree = self.classes[number]
-            if casing == _LOWER:
-                guess = apply_tree(tree, lower)
-            else:
-                guess = apply_tree(tree, _CASINGS[casing](word)) if word != lower else None
-            if guess:
+            form = forms[casing]
+            if form and form.endswith(self._endings[number]) and (guess := apply_tree(tree, form)):
                 found.setdefault(guess, number)
             if len(found) >= _CANDIDATES:
                 break

@@ -109,9 +109,7 @@ class Analyser(OnlineModel[Trainer]):
         by_tag, weights = self._transposed[1], self.lemma_weights()
         tagger = beam.Tagger(network, by_tag, self.index.slots, weights, self.tags.coarse)
         # A perceptron's scores are not in nats, so all its tags are weighed.
-        guesses = (
-            network.scores_from(totals.copy()) if len(network.output) else np.zeros_like(totals)
-        )
+        guesses = network.scores_from(totals) if len(network.output) else np.zeros_like(totals)
         return beam.decode(totals, guesses, tagger, candidates, offsets, width)
 
     def to_archive(self, archive: Archive) -> None:

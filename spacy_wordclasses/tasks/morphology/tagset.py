@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 import numpy as np
 from spacy.vocab import Vocab
@@ -82,9 +83,9 @@ class TagSet:
             shared[row, group] = 1
         return shared
 
-    def values(self, vocab: Vocab, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        """The ids to write to a Doc for these tags, by attribute."""
-        for number in set(numbers.tolist()):
+    def values(self, vocabs: Iterable[Vocab], numbers: np.ndarray) -> dict[str, np.ndarray]:
+        """The ids to write to Docs for these tags, by attribute. Their `vocabs` get the strings."""
+        for vocab, number in product(vocabs, set(numbers.tolist())):
             _, tag, morph = self.tags[number]
             vocab.strings.add(tag)
             vocab.morphology.add(morph)

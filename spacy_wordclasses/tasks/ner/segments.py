@@ -15,7 +15,7 @@ EXTRA_COLUMNS = 5
 
 
 def to_potentials(scores: np.ndarray) -> np.ndarray:
-    clipped = np.maximum(np.minimum(scores, 20), -20)
+    clipped = scores.clip(-20, 20)
     return np.exp(clipped, out=clipped)
 
 
@@ -88,23 +88,22 @@ def segment_loss(
     return log_z - log_gold, free - gold
 
 
+_Found = tuple[np.ndarray, np.ndarray]  # spans x (start, end), and spans x types
+
+
 @kernel
-def _likely(
-    potentials: np.ndarray,
-    starts: np.ndarray,
-    stops: np.ndarray,
-    parts: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    least: float,
-    room: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    entry, leave, ahead, scale = parts
-    types, size = ahead.shape[1], 0
+def _likely(potentials: np.ndarray, least: float) -> _Found:
+    """As `likely_segments`, for one sequence."""
+    n, types, size = len(potentials), potentials.shape[1] - EXTRA_COLUMNS, 0
+    marginals, entry, leave, ahead, scale, _ = _forward_backward(potentials, np.array([0, n]))
+    room, run = int(marginals[:, START].sum() / least) + 1, np.empty(types)
     spans, probs = np.empty((room, 2), np.int64), np.empty((room, types), np.float32)
-    run = np.empty(types)
-    for start, stop in zip(starts, stops):  # noqa: B905
+    for start in range(n):
+        if marginals[start, START] < least:
+            continue
         for t in range(types):
             run[t] = entry[start]
-        for i in range(start, stop):
+        for i in range(start, n):
             factor = scale[i] * (potentials[i, CONTINUE] if i > start else 1)
             total = still_open = 0.0
             for t in range(types):
@@ -121,18 +120,25 @@ def _likely(
     return spans[:size], probs[:size]
 
 
-def likely_segments(
-    potentials: np.ndarray, offsets: np.ndarray, least: float
-) -> tuple[np.ndarray, np.ndarray]:
+@kernel
+def likely_segments(potentials: np.ndarray, offsets: np.ndarray, least: float) -> _Found:
     """The (start, end) of each span that is a segment with probability `least` or more.
 
-    With them comes, for each span and type, the probability of that span with that type.
+    With them comes, for each span and type, the probability of that span with that type. The
+    sequences are taken one by one, so that their tables stay in the cache.
     """
-    marginals, entry, leave, ahead, scale, _ = _forward_backward(potentials, offsets)
-    starts = (marginals[:, START] >= least).nonzero()[0]
-    stops = offsets[offsets.searchsorted(starts, "right")]
-    room = int(marginals[starts, START].sum() / least) + 1
-    return _likely(potentials, starts, stops, (entry, leave, ahead, scale), least, room)
+    sequences, types, size = len(offsets) - 1, potentials.shape[1] - EXTRA_COLUMNS, 0
+    found = [_likely(potentials[offsets[s] : offsets[s + 1]], least) for s in range(sequences)]
+    total = sum([len(own_spans) for own_spans, _ in found])
+    spans, probs = np.empty((total, 2), np.int64), np.empty((total, types), np.float32)
+    for s, (own_spans, own_probs) in enumerate(found):
+        for row in range(len(own_spans)):
+            spans[size, 0] = offsets[s] + own_spans[row, 0]
+            spans[size, 1] = offsets[s] + own_spans[row, 1]
+            for t in range(types):
+                probs[size, t] = own_probs[row, t]
+            size += 1
+    return spans, probs
 
 
 def without_overlaps(spans: np.ndarray, confidences: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from spacy_wordclasses.counting.tally import BREAK
+from spacy_wordclasses.counting.neighbours import BREAK
 from spacy_wordclasses.counting.word_ids import WordStream
 from spacy_wordclasses.formats.unlabelled import Block
 from spacy_wordclasses.induction.counts import positions
