@@ -1,7 +1,8 @@
 """From a stream of word ids to a count table."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from itertools import repeat
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from spacy_wordclasses.induction.counts import (
     positions,
     suitable_min_count,
 )
-from spacy_wordclasses.induction.windows import WIDTH, Sampler, among_first
+from spacy_wordclasses.induction.windows import PARTS, WIDTH, Sampler, among_first
 from spacy_wordclasses.support.arrays import GrowingArray
 from spacy_wordclasses.support.parallel import ordered_map
 from spacy_wordclasses.support.progress import log, progress_bar
@@ -91,14 +92,19 @@ class _SecondPass:
         self._corpus, self._rows = corpus, rows
         self._pool, self._threads, self._memory = pool, threads, memory
 
-    def windows(self) -> Future[np.ndarray]:
-        """They are put in order on one thread, while the others go on."""
+    def windows(self) -> np.ndarray:
+        """Each part is put in order by itself, which takes less time and memory than all would."""
         corpus, found = self._corpus, GrowingArray(np.int32)
         sampler = Sampler(corpus.words, corpus.counts, self._rows)
         segments = in_segments(corpus.blocks("Windows"), _WINDOWS_SEGMENT, REACH)
-        for windows in ordered_map(self._pool, sampler.cut, segments, self._threads):
+        parts = deque(GrowingArray(np.int32) for _ in range(PARTS))
+        for pieces in ordered_map(self._pool, sampler.cut_in_parts, segments, self._threads):
+            for part, piece in zip(parts, pieces, strict=True):
+                part.extend(piece)
+        gathered = (parts.popleft().array.reshape(-1, WIDTH) for _ in range(PARTS))
+        for windows in ordered_map(self._pool, sampler.distinct, gathered, self._threads):
             found.extend(windows)
-        return self._pool.submit(sampler.distinct, found.array.reshape(-1, WIDTH))
+        return found.array.reshape(-1, WIDTH)
 
     def bigrams(self) -> Tally:
         columns = np.arange(self._rows, dtype=np.int32)
@@ -150,7 +156,7 @@ def count_stream(
             contexts["topical"] = Contexts(names, topics.sum((rows, len(names))))
         if cells is not None and all(group.cells is not None for group in contexts.values()):
             table = CountTable(corpus.words[:rows], corpus.counts[:rows], cells, contexts)
-            table.windows = None if sample is None else among_first(sample.result(), rows)
+            table.windows = None if sample is None else among_first(sample, rows)
             return table
         min_count *= 2
         rows = int((corpus.counts >= min_count).sum())

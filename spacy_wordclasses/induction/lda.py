@@ -30,7 +30,7 @@ _LEAST_CELLS = 50_000
 _TRIAL_WORK, _MOST_TRIALS = 2_000_000, 24  # the work is in cells times classes
 _FIRST_NORM = 1e9  # so large that the first pass takes no share out
 # In nats an event, from one pass to the next. On a very large table the many passes between these
-# two lower held-out perplexity by only a quarter of a percent.
+# two lower held-out perplexity by only about 0.1%.
 _TOLERANCE, _LOOSE_TOLERANCE, _VERY_LARGE = 1e-3, 4e-3, 20_000_000
 _USUAL_PASSES = 12  # for the time left
 _BLOCK_ROWS = 2048

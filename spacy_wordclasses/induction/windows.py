@@ -16,6 +16,7 @@ from spacy_wordclasses.support.arrays import mix
 from spacy_wordclasses.support.jit import inline, kernel
 
 WIDTH = 1 + len(PLACES)
+PARTS = 32  # ranges of middle words, with about as many windows each
 _WHOLE_COUNT = 60  # of a word seen n times, about sqrt(n * this) windows are kept
 _KEY_BITS = 37  # the rest of 64 are enough for the number of a word
 
@@ -80,10 +81,19 @@ class Sampler:
         self._hashes = np.append(hashes, np.array([1, 2], np.uint64))
         self._limits = (np.sqrt(_WHOLE_COUNT / np.maximum(counts, 1)) * 2**32).astype(np.uint64)
         self._limits[len(words) if middles is None else middles :] = 0
+        sizes = np.cumsum(counts * np.minimum(self._limits / 2**32, 1))
+        self._parts = (sizes * PARTS / (sizes[-1:] + 1)).astype(np.uint8)
 
     def cut(self, ids: np.ndarray) -> np.ndarray:
         """The sampled windows around `ids[REACH:-REACH]`, in which -1 ends a line."""
         return _cut(ids, self._hashes, self._limits)
+
+    def cut_in_parts(self, ids: np.ndarray) -> list[np.ndarray]:
+        """The same, for each of the PARTS."""
+        windows = self.cut(ids)
+        parts = self._parts.take(windows[:, 0])
+        ends = np.bincount(parts, minlength=PARTS).cumsum()
+        return np.split(windows.take(parts.argsort(kind="stable"), axis=0), ends[:-1])
 
     def distinct(self, windows: np.ndarray) -> np.ndarray:
         """The sampled ones, once each, by their middle word and then in a fixed order.
