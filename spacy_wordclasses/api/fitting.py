@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any
 
 from spacy.language import Language
@@ -129,6 +130,18 @@ class Training:
         for component in self._components:
             component.adapt(examples)
 
+    def _learner(self) -> Any:
+        """`nlp.update` copies every Doc, for components that write to them. Ours do not."""
+        are_ours = all(isinstance(part, TaskComponent) for part in self._components)
+        if self._settings["annotating_components"] or not are_ours:
+            return self._nlp
+
+        def update(examples: list[Example], *, losses: dict[str, float], **_: Any) -> None:
+            for component in self._components:
+                component.update(examples, losses=losses)
+
+        return SimpleNamespace(update=update, pipeline=[], use_params=self._nlp.use_params)
+
     def fit(
         self, train: Sequence[Doc], dev: Sequence[Doc] = (), *, keep_best: bool = False
     ) -> dict[str, Any]:
@@ -155,7 +168,7 @@ class Training:
             disable=[n for n in others if n not in settings["annotating_components"]]
         ):
             loop = train_while_improving(
-                nlp,
+                self._learner(),
                 parts["optimizer"],
                 create_train_batches(
                     nlp, lambda _: examples, parts["batcher"], max(settings["max_epochs"], 0)

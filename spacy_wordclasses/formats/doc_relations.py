@@ -7,11 +7,13 @@ The same relations are also written in token offsets, under the Doc extension's 
 all that format version 1 and other programs have, and it is read where there is no anchor.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
+from operator import add
 from typing import Any
 from weakref import WeakValueDictionary
 
-import numpy as np
+from spacy.attrs import IDX, LENGTH
 from spacy.tokens import Doc
 
 from spacy_wordclasses.support.errors import WordClassesError
@@ -21,15 +23,16 @@ Relation = dict[str, Any]  # "head" and "tail" as [start, end], "label", and per
 _IN_TOKENS = ("._.", "relations", None, None)
 _ANCHORED = "relations_in_characters"
 _ENDS = ("head", "tail")
+_EDGE_COLUMNS: list[Any] = [int(IDX), int(LENGTH)]
 
 
 def _anchors(doc: Doc) -> list[Any]:
     return [key for key in doc.user_data if type(key) is tuple and key[1:2] == (_ANCHORED,)]
 
 
-def _token_edges(doc: Doc) -> tuple[np.ndarray, np.ndarray]:
-    starts, lengths = doc.to_array(["IDX", "LENGTH"]).astype(np.int64).T
-    return starts, starts + lengths
+def _token_edges(doc: Doc) -> tuple[list[int], list[int]]:
+    starts, lengths = doc.to_array(_EDGE_COLUMNS).T.tolist()
+    return starts, list(map(add, starts, lengths))
 
 
 def has_relations(doc: Doc) -> bool:
@@ -43,20 +46,16 @@ def get_relations(doc: Doc) -> list[Relation]:
     if not anchored:
         stored = doc.user_data.get(_IN_TOKENS) or ()  # type: ignore[call-overload]
         return [dict(r) | {end: list(r[end]) for end in _ENDS} for r in stored]
-    relations = [relation for _, own in anchored for relation in own]
+    relations = [(anchor, relation) for anchor, own in anchored for relation in own]
     if not relations or not len(doc):
         return []
-    spans = np.array([[r[end] for end in _ENDS] for r in relations])
-    spans += np.array([anchor for anchor, own in anchored for _ in own])[:, None, None]
-    starts, ends = _token_edges(doc)
-    within = ((spans >= 0) & (spans <= ends[-1])).all(axis=(1, 2))
-    spans[..., 0] = np.searchsorted(ends, spans[..., 0], "right")
-    spans[..., 1] = np.searchsorted(starts, spans[..., 1])
-    return [
-        dict(relation) | {"head": head, "tail": tail}
-        for relation, (head, tail), kept in zip(relations, spans.tolist(), within, strict=True)
-        if kept and head != tail
-    ]
+    (starts, ends), found = _token_edges(doc), []
+    for anchor, relation in relations:
+        spans = [(anchor + relation[end][0], anchor + relation[end][1]) for end in _ENDS]
+        head, tail = ([bisect_right(ends, start), bisect_left(starts, end)] for start, end in spans)
+        if head != tail and all(start >= 0 and end <= ends[-1] for start, end in spans):
+            found.append(dict(relation) | {"head": head, "tail": tail})
+    return found
 
 
 def set_relations(doc: Doc, relations: Iterable[Relation] | None) -> None:

@@ -1,6 +1,5 @@
 """The frame of every trainable component: batching, errors, scoring and saving."""
 
-import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,10 +7,8 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.vocab import Vocab
 
 from spacy_wordclasses.annotation.annotator import Annotator, annotators_of
 from spacy_wordclasses.features import casing
@@ -30,11 +27,10 @@ from spacy_wordclasses.tasks.description import Task
 from spacy_wordclasses.tasks.doubts import BUCKETS, Doubts
 from spacy_wordclasses.tasks.files import Files
 from spacy_wordclasses.tasks.held_classes import HeldClasses, choose_prefixes
-from spacy_wordclasses.tasks.inputs import Earlier, InputMaker, Pair, check_not_the_answer
+from spacy_wordclasses.tasks.inputs import InputMaker, Pair, check_not_the_answer
+from spacy_wordclasses.tasks.member import PipelineMember
 from spacy_wordclasses.tasks.pipelines import (
     asked_settings,
-    holds,
-    pipelines_with,
     saved_components,
     unpickled,
 )
@@ -46,7 +42,7 @@ _PIPE_TOKENS = 7500  # the fastest for prediction
 _CASE_SAMPLE, _MOST_CASELESS = 2000, 0.95  # documents, and a share of their tokens
 
 
-class TaskComponent(Pipe, ABC):
+class TaskComponent(PipelineMember, ABC):
     """Describes Docs by feature templates, for a task model that works on arrays.
 
     Attributes:
@@ -72,8 +68,7 @@ class TaskComponent(Pipe, ABC):
             check_choice("name in dep_labels", group, DEP_LABELS)
         self.name, self.scorer, self.cfg = name, scorer, cfg
         self._extractors(self._given_templates())  # a faulty template fails now
-        self._nlp: Callable[[], Language | None] = weakref.ref(nlp)
-        self._first_nlp = self._nlp
+        self._join(nlp)
         self._reset()
 
     def _reset(self) -> None:
@@ -87,49 +82,6 @@ class TaskComponent(Pipe, ABC):
     @staticmethod
     def register_extensions() -> None:
         pass
-
-    # The pipeline
-
-    @property
-    def _pipeline(self) -> Language | None:
-        """The pipeline that made or trains it, while that still has it."""
-        nlp = self._nlp()
-        return nlp if nlp and holds(nlp, self) else None
-
-    def __setattr__(self, key: str, value: Any) -> None:
-        super().__setattr__(key, value)
-        if key == "name":  # a pipeline names a component that it takes in
-            self._trained_with: Vocab | None = None
-
-    def _find_pipeline(self, vocab: Vocab) -> None:
-        """A component that was sourced or unpickled is trained without being initialized."""
-        if self._trained_with is not vocab:
-            found = [nlp for nlp in pipelines_with(self) if nlp.vocab is vocab]
-            others = [nlp for nlp in found if nlp is not self._first_nlp()]
-            self._nlp = weakref.ref((others or found)[0]) if found else type(None)
-            self._trained_with = vocab
-
-    def _annotators(self) -> dict[str, Annotator]:
-        parts = self._pipeline.components if self._pipeline else []
-        return {part.prefix: part for _, part in parts if isinstance(part, Annotator)}
-
-    def _earlier(self) -> list[Earlier]:
-        """Disabled ones too: a component is often trained with the others turned off."""
-        nlp, found = self._pipeline, []
-        for name, part in nlp.components if nlp else []:
-            if part is self:
-                break
-            if nlp and not isinstance(part, Annotator):
-                found.append(Earlier(part, list(nlp.get_pipe_meta(name).assigns)))
-        return found
-
-    def change_settings(self, settings: Mapping[str, Any]) -> None:
-        """Change them in the config of every pipeline that has it too."""
-        changed = {key: value for key, value in settings.items() if value != self.cfg[key]}
-        self.cfg |= changed
-        for nlp in pipelines_with(self) if changed else []:
-            for name in (name for name, part in nlp.components if part is self):
-                nlp.get_pipe_config(name).update(changed)
 
     # Features
 
@@ -198,7 +150,7 @@ class TaskComponent(Pipe, ABC):
         examples = list(examples)
         if examples and (self.reads() or self.needs_tokenizer):
             self._find_pipeline(examples[0].reference.vocab)
-        return list(map(InputMaker(self.task, self.reads(), self._earlier()).pair, examples))
+        return InputMaker(self.task, self.reads(), self._earlier()).pairs(examples)
 
     # Training
 
@@ -214,7 +166,7 @@ class TaskComponent(Pipe, ABC):
         if not examples:
             raise WordClassesError(f"{self.name} has no training examples.")
         if nlp:
-            self._nlp = self._first_nlp = weakref.ref(nlp)
+            self._join(nlp)
         vocab = examples[0].reference.vocab
         annotators = self._annotators() if nlp else {a.prefix: a for a in annotators_of(vocab)}
         for annotator in annotators.values():  # one that was sourced has another pipeline's Vocab
@@ -341,7 +293,8 @@ class TaskComponent(Pipe, ABC):
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.name, self.cfg, plain, classes, data = state
-        vars(self).update(plain, _nlp=type(None), _first_nlp=type(None))
+        vars(self).update(plain)
+        self._join(None)
         self._reset()
         self._from_files(Files.from_bytes(data), (), classes=classes)
 

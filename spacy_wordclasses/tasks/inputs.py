@@ -1,7 +1,7 @@
 """What features are read from in training: the data's tokens, annotated as they will be in use."""
 
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -141,12 +141,17 @@ class InputMaker:
         ]
         self._needed = max(givers, default=0)  # how many of them must be run
 
-    def pair(self, example: Example) -> Pair:
-        predicted, gold = example.predicted, example.reference
-        if not all(_has(predicted, attribute) for attribute in self._expected):
-            predicted = predicted.copy()
-            for part in self._earlier[: self._needed]:
-                predicted = part.run(predicted)
+    def pairs(self, examples: Sequence[Example]) -> list[Pair]:
+        docs = [example.predicted for example in examples]
+        lacking = [i for i, doc in enumerate(docs) if not all(_has(doc, a) for a in self._expected)]
+        made: Iterable[Doc] = (docs[i].copy() for i in lacking)
+        for part in self._earlier[: self._needed]:
+            made = part.run.pipe(made) if hasattr(part.run, "pipe") else map(part.run, made)
+        for i, doc in zip(lacking, list(made), strict=True):
+            docs[i] = doc
+        return list(map(self._pair, docs, (example.reference for example in examples)))
+
+    def _pair(self, predicted: Doc, gold: Doc) -> Pair:
         carried = {attribute for attribute in self._reads if _has(predicted, attribute)}
         if not _has(gold, "SENT_START") and _has(predicted, "SENT_START"):
             carried.add("SENT_START")

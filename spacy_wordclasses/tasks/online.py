@@ -46,7 +46,7 @@ class OnlineComponent(TaskComponent):
     def _initialize(self, examples: list[Example], labels: Any) -> None:
         """Earlier components are not trained yet, so features of their output are added later."""
         self.model = self._new_model()
-        pairs = self._note(list(map(InputMaker(self.task, set(), []).pair, examples)))
+        pairs = self._note(InputMaker(self.task, set(), []).pairs(examples))
         batches = self._batches(self._with_variants(pairs))
         self._add_labels(batches, labels)
         views = (self._own_keys(view) for view in self._in_each_case(batches))

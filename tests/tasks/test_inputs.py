@@ -89,7 +89,7 @@ def test_annotation_is_carried_over_to_other_tokens(cuts):
     predicted.ents = [predicted.char_span(0, len(predicted[0]), "X")]
     doc = (
         InputMaker(TASKS["ner"], {"TAG", "DEP", "ENT_TYPE"}, [])
-        .pair(Example(predicted, gold))
+        .pairs([Example(predicted, gold)])[0]
         .input
     )
     assert [token.text for token in doc] == [token.text for token in gold]

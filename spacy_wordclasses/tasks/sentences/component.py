@@ -1,7 +1,9 @@
 """The component `wordclass_senter`."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from spacy.tokens import Doc
@@ -62,6 +64,10 @@ class SentenceSplitter(OnlineComponent):
     model: BoundaryModel
     _last_sentence: tuple[str, ...] = ()  # of the update before, so that one alone has a boundary
 
+    def _reset(self) -> None:
+        super()._reset()
+        self._texts: WeakKeyDictionary[Doc, list[str]] = WeakKeyDictionary()  # for later epochs
+
     def _check_initialized(self) -> None:
         pass
 
@@ -69,20 +75,25 @@ class SentenceSplitter(OnlineComponent):
         super()._check_initialized()
         return super().update(examples, **options)
 
-    def _passages(self, docs: list[Doc], before: tuple[str, ...] = ()) -> list[Pair]:
+    def _learnt_texts(self, doc: Doc) -> list[str]:
+        if doc not in self._texts:
+            self._texts[doc] = sentence_texts(doc)
+        return self._texts[doc]
+
+    def _passages(self, docs: list[Doc], texts: Iterable[str]) -> list[Pair]:
         if not docs:
             return []
         tokenizer = (self._pipeline or blank(docs[0].lang_)).tokenizer
-        texts = [*before, *(text for doc in docs for text in sentence_texts(doc))]
-        return [Pair(*passage) for passage in passages(texts, tokenizer)]
+        return [Pair(*passage) for passage in passages(list(texts), tokenizer)]
 
     def _with_variants(self, pairs: list[Pair]) -> list[Pair]:
-        return self._passages([pair.gold for pair in pairs], self._last_sentence)
+        docs = [pair.gold for pair in pairs]
+        return self._passages(docs, chain(self._last_sentence, *map(self._learnt_texts, docs)))
 
     def _variants(self, pairs: list[Pair]) -> list[Pair]:
         found = self._with_variants(pairs)
         if pairs:
-            self._last_sentence = tuple(sentence_texts(pairs[-1].gold)[-1:])
+            self._last_sentence = tuple(self._learnt_texts(pairs[-1].gold)[-1:])
         return found
 
     def _add_labels(self, batches: list[Batch], labels: Any) -> None:
@@ -110,7 +121,8 @@ class SentenceSplitter(OnlineComponent):
 
     def scored_examples(self, examples: Iterable[Example]) -> list[Example]:
         """As running text: a sentence by itself has no boundary to find."""
-        pairs = self._passages([example.reference for example in examples])
+        docs = [example.reference for example in examples]
+        pairs = self._passages(docs, chain(*map(sentence_texts, docs)))
         for batch in token_batches(pair.input for pair in pairs):
             self._annotate(batch)
         return [Example(pair.input, pair.gold) for pair in pairs]
