@@ -219,7 +219,10 @@ def _add_held_out(tasks: dict[str, TaskData], part: str, given: TaskData, file: 
             getattr(data, part).extend(docs)
             is_used |= bool(docs) and name != "sentences"
     if not is_used:
-        raise WordClassesError(f"{file} has none of the labels of the training data.")
+        raise WordClassesError(
+            f"{file} has none of the labels of the training data, so it cannot be {part} data. To"
+            " train on it, give it as DATA, with neither dev nor test in its name."
+        )
     if 2 * sum(doc.text in texts for doc in getattr(given, part)) > len(getattr(given, part)):
         log.warning(f"Most of {file} is also training data, so the scores on it are too high.")
 

@@ -34,7 +34,7 @@ def _choose_k(kind: str, k: int | None, words: int, table: CountTable, corpus: C
     if words < 2:
         raise WordClassesError(
             f"{describe(corpus)} has {words} usable word{'s' * (words != 1)}, and classes need at"
-            " least two. Add text" + ", or lower `min_count`" * (table.tokens > words) + "."
+            " least two. Add text. If rarer words were left out, count with a lower `min_count`."
         )
     if k is None:
         scaled = round(DEFAULT_K[kind] * min(table.tokens / FULL_SIZE, 1) ** 0.5)

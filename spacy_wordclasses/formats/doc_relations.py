@@ -2,16 +2,19 @@
 
 Token offsets go stale when a Doc is retokenized, so relations are kept in characters, counted from
 an anchor. The anchor is a token extension's key, which spaCy moves when it joins or slices Docs.
+A slice keeps all of its Doc's relations, and other text may be joined where theirs was, so each has
+a checksum of its text.
 
 The same relations are also written in token offsets, under the Doc extension's own key. That is
 all that format version 1 and other programs have, and it is read where there is no anchor.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from operator import add
 from typing import Any
 from weakref import WeakValueDictionary
+from zlib import crc32
 
 from spacy.attrs import IDX, LENGTH
 from spacy.tokens import Doc
@@ -22,7 +25,7 @@ Relation = dict[str, Any]  # "head" and "tail" as [start, end], "label", and per
 
 _IN_TOKENS = ("._.", "relations", None, None)
 _ANCHORED = "relations_in_characters"
-_ENDS = ("head", "tail")
+_ENDS, _CHECKSUM = ("head", "tail"), "_text_crc"
 _EDGE_COLUMNS: list[Any] = [int(IDX), int(LENGTH)]
 
 
@@ -33,6 +36,10 @@ def _anchors(doc: Doc) -> list[Any]:
 def _token_edges(doc: Doc) -> tuple[list[int], list[int]]:
     starts, lengths = doc.to_array(_EDGE_COLUMNS).T.tolist()
     return starts, list(map(add, starts, lengths))
+
+
+def _checksum(text: str, head: Sequence[int], tail: Sequence[int]) -> int:
+    return crc32(text[min(head[0], tail[0]) : max(head[1], tail[1])].encode())
 
 
 def has_relations(doc: Doc) -> bool:
@@ -49,24 +56,28 @@ def get_relations(doc: Doc) -> list[Relation]:
     relations = [(anchor, relation) for anchor, own in anchored for relation in own]
     if not relations or not len(doc):
         return []
-    (starts, ends), found = _token_edges(doc), []
-    for anchor, relation in relations:
-        spans = [(anchor + relation[end][0], anchor + relation[end][1]) for end in _ENDS]
+    (starts, ends), text, found = _token_edges(doc), doc.text, []
+    for anchor, stored in relations:
+        spans = [(anchor + stored[end][0], anchor + stored[end][1]) for end in _ENDS]
         head, tail = ([bisect_right(ends, start), bisect_left(starts, end)] for start, end in spans)
         if head != tail and all(start >= 0 and end <= ends[-1] for start, end in spans):
-            found.append(dict(relation) | {"head": head, "tail": tail})
+            relation = dict(stored) | {"head": head, "tail": tail}
+            if relation.pop(_CHECKSUM, None) in (None, _checksum(text, *spans)):
+                found.append(relation)
     return found
 
 
 def set_relations(doc: Doc, relations: Iterable[Relation] | None) -> None:
     """None means that they are not known."""
     in_tokens = [dict(r) | {end: list(map(int, r[end])) for end in _ENDS} for r in relations or ()]
-    in_characters = []
+    in_characters, text = [], doc.text if in_tokens else ""
     for relation in in_tokens:
         if not all(0 <= relation[end][0] < relation[end][1] <= len(doc) for end in _ENDS):
             raise WordClassesError(f"The relation {relation} is not within {len(doc)} tokens.")
-        spans = {end: doc[slice(*relation[end])] for end in _ENDS}
-        in_characters.append(relation | {e: [s.start_char, s.end_char] for e, s in spans.items()})
+        spans = (doc[slice(*relation[end])] for end in _ENDS)
+        head, tail = ([span.start_char, span.end_char] for span in spans)
+        own = {"head": head, "tail": tail, _CHECKSUM: _checksum(text, head, tail)}
+        in_characters.append(relation | own)
     data: dict[Any, Any] = doc.user_data
     for key in (_IN_TOKENS, *_anchors(doc)):
         data.pop(key, None)

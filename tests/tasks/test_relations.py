@@ -59,6 +59,8 @@ def test_relations_follow_merging_joining_and_slicing(nlp):
     assert triples(Doc.from_docs([nlp("Hello there"), doc, doc])) == 2 * expected
     assert triples(doc[2:].as_doc(copy_user_data=True)) == expected
     assert triples(doc[4:].as_doc(copy_user_data=True)) == []
+    cut = doc[:1].as_doc(copy_user_data=True)
+    assert triples(Doc.from_docs([cut, nlp.make_doc("so many other words " * 9)])) == []
     spacy.pipeline.merge_entities(doc)
     (stored,) = DocBin(docs=[doc], store_user_data=True).get_docs(nlp.vocab)
     assert triples(doc) == triples(stored) == expected

@@ -66,7 +66,7 @@ class SentenceSplitter(OnlineComponent):
 
     def _reset(self) -> None:
         super()._reset()
-        self._texts: WeakKeyDictionary[Doc, list[str]] = WeakKeyDictionary()  # for later epochs
+        self._texts: WeakKeyDictionary[Doc, tuple[bytes, list[str]]] = WeakKeyDictionary()
 
     def _check_initialized(self) -> None:
         pass
@@ -76,9 +76,11 @@ class SentenceSplitter(OnlineComponent):
         return super().update(examples, **options)
 
     def _learnt_texts(self, doc: Doc) -> list[str]:
-        if doc not in self._texts:
-            self._texts[doc] = sentence_texts(doc)
-        return self._texts[doc]
+        """They are kept for later epochs, unless the Doc's boundaries are changed."""
+        starts, known = doc.to_array("SENT_START").tobytes(), self._texts.get(doc)
+        if not known or known[0] != starts:
+            known = self._texts[doc] = starts, sentence_texts(doc)
+        return known[1]
 
     def _passages(self, docs: list[Doc], texts: Iterable[str]) -> list[Pair]:
         if not docs:
