@@ -30,7 +30,8 @@ _PART_NAMES = {
     "test": r"test|testb|testing|eval",
     "train": r"train|training",
 }
-_MOST_SENTENCES = 20_000  # for the splitter, which gains nothing from more
+# For the splitter, which gains nothing from more.
+_MOST_SENTENCES, _MOST_DEV_SENTENCES = 20_000, 2500
 _LONGEST_DOC = 1000  # tokens; a longer one is cut up, so that some of it can be held out
 
 Parts = dict[str, list[Path]]
@@ -206,7 +207,7 @@ def by_task(named: dict[str, TaskData], unnamed: Sequence[TaskData] = ()) -> dic
     found["sentences"] = found["morphology"].teaching("sentences")
     for data in [] if found["sentences"].train else [*named.values(), *unnamed]:
         found["sentences"].add(data.teaching("sentences"))
-    del found["sentences"].train[_MOST_SENTENCES:]
+    del found["sentences"].train[_MOST_SENTENCES:], found["sentences"].dev[_MOST_DEV_SENTENCES:]
     return {name: data for name, data in found.items() if data.train}
 
 
