@@ -199,7 +199,7 @@ class CountTable:
 
 def _put_windows(archive: Archive, windows: np.ndarray, words: int) -> None:
     """A word's number is its low 16 bits, which are much like noise, and the rest: mostly 0."""
-    low, high = np.empty((2, len(windows), WIDTH - 1), np.uint16)
+    low, high = (np.empty((len(windows), WIDTH - 1), np.uint16) for _ in range(2))
     for part in in_parts(len(windows), WIDTH):
         around = windows[part, 1:] - EDGE
         low[part], high[part] = around, around >> 16
