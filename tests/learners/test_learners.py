@@ -219,3 +219,10 @@ def test_there_is_always_a_candidate_and_never_an_empty_one(word):
     candidates = lexicon.candidates(word)
     assert word in candidates
     assert "" not in candidates
+
+
+@pytest.mark.parametrize("word", ["İlaçlar", "İLAÇLAR", "İLAÇLAR".lower(), "ilaçlar"])
+def test_a_dotted_capital_i_is_lowered_to_a_plain_one(word):
+    (lexicon := Lexicon()).add({("İnsanlar", "insan", 0): 1, ("kitaplar", "kitap", 0): 1})
+    assert lexicon.candidates(word)["ilaç"] == lexicon.candidates("kitaplar")["kitap"]
+    assert lexicon.candidates("insanlar")["insan"] == lexicon.candidates("kitaplar")["kitap"]

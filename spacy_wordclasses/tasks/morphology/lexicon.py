@@ -12,13 +12,20 @@ from spacy_wordclasses.tasks.morphology.edit_trees import (
     needed_ending,
 )
 
-_CASINGS = (str.lower, str, str.capitalize)
 _LOWER, _KEPT, _TITLE = range(3)
 _SUFFIX_CHARS, _PLAIN_CLASSES = 6, 2
 _CANDIDATES, _TRIES = 6, 20
 _WELL_KNOWN = 10  # a word seen this often has only the lemmas that it was seen with
 
 Entry = tuple[str, str, int, int, int]  # word, lemma, lemma class, coarse tag, count
+
+
+def _lower(word: str) -> str:
+    """`str.lower` leaves the dot of "İ" behind, as a combining mark that no lemma has."""
+    return word.lower().replace("i\N{COMBINING DOT ABOVE}", "i")
+
+
+_CASINGS = (_lower, str, str.capitalize)
 
 
 def _casing(word: str, lemma: str) -> int:
@@ -73,7 +80,7 @@ class Lexicon:
 
     def _enter(self, word: str, lemma: str, number: int, tag: int, count: int) -> None:
         if (word, lemma, number, tag) not in self._counts:
-            lower = word.lower()
+            lower = _lower(word)
             self._seen[lower].append((word, lemma, number))
             self._forms[lemma].append((word, tag))
             for size in range(1, min(len(lower), _SUFFIX_CHARS) + 1):
@@ -95,7 +102,7 @@ class Lexicon:
 
     def candidates(self, word: str) -> dict[str, int]:
         """Each possible lemma and its class. There is always one, and none is empty."""
-        lower, found = word.lower(), dict[str, int]()
+        lower, found = _lower(word), dict[str, int]()
         seen = self._seen.get(lower, [])
         for other, lemma, number in seen:
             if other == word:
