@@ -18,6 +18,7 @@ from spacy_wordclasses.formats.semeval import NO_LABEL
 from spacy_wordclasses.formats.unlabelled_docs import read_docs
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
+from spacy_wordclasses.support.wording import counted
 from spacy_wordclasses.tasks.catalogue import TASKS
 from spacy_wordclasses.tasks.prediction.confusion_sets import read_sets
 
@@ -168,6 +169,9 @@ def read_task(task: str, parts: Parts, nlp: Language, **reading: Any) -> TaskDat
             raise WordClassesError(f"{parts['train'][0]} has no annotation for {task}.")
         return data
     data = TaskData.of(lambda part: read_docs(parts.get(part, []), nlp))
+    for part in (part for part in PARTS if part in parts):
+        files, tokens = ", ".join(map(str, parts[part])), sum(map(len, getattr(data, part)))
+        log.info(f"{files}: {counted(tokens, 'token')}. Used as {part} data.")
     if "sets" in parts:
         data.config["sets"] = [words for file in parts["sets"] for words in read_sets(file)]
     has_verbs = any(token.pos_ == "VERB" and token.lemma for doc in data.train for token in doc)

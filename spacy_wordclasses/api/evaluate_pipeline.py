@@ -17,6 +17,7 @@ from spacy_wordclasses.formats.semeval import NO_LABEL
 from spacy_wordclasses.formats.unlabelled_docs import read_docs
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
+from spacy_wordclasses.support.wording import counted
 from spacy_wordclasses.tasks.catalogue import TASKS
 
 
@@ -88,7 +89,7 @@ def flat_scores(results: dict[str, dict[str, Any]]) -> dict[str, Any]:
 def result_lines(results: dict[str, dict[str, Any]], most_labels: int = 10) -> list[str]:
     lines = []
     for name, own in results.items():
-        lines += score_lines(name, own, f"{own['size']:,} record{'s' * (own['size'] > 1)}")
+        lines += score_lines(name, own, counted(own["size"], "record"))
         labels = [] if own.get("word_per_set") else own["review"]["labels"]
         for row in labels[:most_labels] if len(labels) > 1 else ():
             lines.append(f"  {100 * row['f']:5.1f}%  {row['label']} ({row['count']:,})")

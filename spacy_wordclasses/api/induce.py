@@ -20,6 +20,7 @@ from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError, check_choice, check_range
 from spacy_wordclasses.support.progress import log
+from spacy_wordclasses.support.wording import counted
 
 DEFAULT_K = {"lda": 500, "word-type lda": 200, "brown": 1000}
 
@@ -33,7 +34,7 @@ def _choose_k(kind: str, k: int | None, words: int, table: CountTable, corpus: C
     """`k`, or the default, which shrinks with the square root of a small corpus's size."""
     if words < 2:
         raise WordClassesError(
-            f"{describe(corpus)} has {words} usable word{'s' * (words != 1)}, and classes need at"
+            f"{describe(corpus)} has {counted(words, 'usable word')}, and classes need at"
             " least two. Add text. If rarer words were left out, count with a lower `min_count`."
         )
     if k is None:

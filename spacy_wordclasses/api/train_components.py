@@ -14,6 +14,7 @@ from spacy_wordclasses.api.pipelines import annotators_in, component_of
 from spacy_wordclasses.api.scoring import judge, judge_fully, score_lines
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
+from spacy_wordclasses.support.wording import counted
 from spacy_wordclasses.tasks.catalogue import TASKS
 
 _THRESHOLDS, _TELLING_ENTITIES, _LEAST_GAIN = (0.15, 0.35), 300, 0.005
@@ -122,7 +123,7 @@ def train_components(
         training, scores = _train_task(nlp, name, own, config, seed)
         performance |= scores
         if size:
-            lines += score_lines(name, scores, f"{size:,} {part} record{'s' * (size > 1)}")
+            lines += score_lines(name, scores, counted(size, f"{part} record"))
         else:
             lines.append(f"{task.title}: there is too little data to hold any out for a score.")
         if name == "ner" and _is_ruled(nlp) and part == "held-out":

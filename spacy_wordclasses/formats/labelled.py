@@ -20,6 +20,7 @@ from spacy_wordclasses.storage.inputs import Shard
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import printable
+from spacy_wordclasses.support.wording import counted
 
 _FEW_EMPTY, _MOST_EMPTY_SHARE = 5, 0.05  # of a file's tokens
 _SHOWN_TOKENS, _SHOWN_LABELS = 40, 100
@@ -43,7 +44,7 @@ class Labelled(NamedTuple):
 
     def brief_account(self) -> str:
         skipped = f" Skipped: {self.skipped_line()}." if self.skipped else ""
-        return f"{self.name}: {len(self.docs):,} records.{skipped}"
+        return f"{self.name}: {counted(len(self.docs), 'record')}.{skipped}"
 
     def account(self) -> str:
         return "\n".join(map(printable, self._account()))

@@ -21,6 +21,7 @@ from spacy_wordclasses.storage.archive import (
 from spacy_wordclasses.storage.outputs import PathLike, write_bytes
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.tables import in_parts
+from spacy_wordclasses.support.wording import counted
 
 FULL_SIZE = 1_000_000  # tokens; the defaults shrink for a smaller corpus
 
@@ -102,7 +103,7 @@ class CountTable:
 
     @property
     def size(self) -> str:
-        return f"{self.tokens:,} tokens, {len(self.words):,} words"
+        return f"{counted(self.tokens, 'token')} of {counted(len(self.words), 'word')}"
 
     @property
     def tokens(self) -> int:

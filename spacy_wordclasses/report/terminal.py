@@ -10,6 +10,7 @@ from spacy_wordclasses.classes.similarity import seed_rows, similar
 from spacy_wordclasses.classes.summary import class_names, token_shares, top_words
 from spacy_wordclasses.support.errors import check_range
 from spacy_wordclasses.support.progress import printable
+from spacy_wordclasses.support.wording import counted
 
 
 def _word(model: WordClasses, word: str, names: list[str], top: int) -> Iterator[str]:
@@ -21,7 +22,7 @@ def _word(model: WordClasses, word: str, names: list[str], top: int) -> Iterator
         return
     heading = word if word in model else f"{word}: unknown, but {model.words[row]}"
     path = f", path {model.path(model.words[row])}" if model.paths else ""
-    yield f"{heading}: seen {model.counts[row]:,} time{'s' * int(model.counts[row] != 1)}{path}"
+    yield f"{heading}: seen {counted(model.counts[row], 'time')}{path}"
     (classes,), (probs,) = top_classes(model.word_probs(np.array([row])), 5)
     is_shown = (probs >= 0.01) | (classes == classes[0])
     for number, prob in zip(classes[is_shown], probs[is_shown], strict=True):

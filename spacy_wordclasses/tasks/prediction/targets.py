@@ -12,6 +12,7 @@ from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import key_of
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log
+from spacy_wordclasses.support.wording import counted
 from spacy_wordclasses.tasks.prediction.confusion_sets import Sets, make_sets, resolve, rival_table
 
 _TOY_TOKENS, _TOKENS_AN_EXAMPLE, _FEWEST = 1000, 10_000, (3, 5)
@@ -129,7 +130,7 @@ def learnable(
     least = 1 if tokens < _TOY_TOKENS else int(np.clip(tokens // _TOKENS_AN_EXAMPLE, *_FEWEST))
     targets = members.frequent(counts, least)
     rare = [f"{w} ({counts.get(w, 0)})" for w in members.words if counts.get(w, 0) < least]
-    cause = f"its text has under {least} example{'s' * (least > 1)} of {', '.join(rare)}"
+    cause = f"its text has under {counted(least, 'example')} of {', '.join(rare)}"
     if targets.rivals(sets).sum() == len(targets.words):
         raise WordClassesError(f"{name} has no set with two members to learn: {cause}.")
     if rare:
