@@ -49,7 +49,7 @@ def grow(files: list[Path], times: int, target: Path) -> None:
             for file in files:
                 for _, block in read_blocks(Shard(file)):
                     words = block.split(b" ")
-                    out.write(b" ".join(map(spelling.get, words, words)))
+                    out.write(b" ".join(map(spelling.get, words, words, strict=True)))
 
 
 def measure(name: str, *arguments: object) -> float:

@@ -43,7 +43,7 @@ def main() -> None:
             scores = []
             for rng in map(np.random.default_rng, range(DRAWS)):
                 examples = [str(text) for pool in pools for text in rng.choice(pool, size, False)]
-                model = make_pipeline(vectorizer, LogisticRegression(C=10))
+                model = make_pipeline(vectorizer, LogisticRegression(alpha=0.1))
                 model.fit(examples, np.repeat(types, size))
                 guesses = map(model.predict, (texts, [text.upper() for text in texts]))
                 scores.append([balanced_accuracy_score(answers, own) for own in guesses])

@@ -4,7 +4,6 @@ import graphlib
 from spacy_wordclasses.support import jit
 
 LAYERS = [
-    [""],
     ["support"],
     ["storage"],
     ["learners"],
@@ -34,8 +33,8 @@ def imports(path):
 
 def test_a_folder_imports_only_from_those_above_it(root):
     package = root / "spacy_wordclasses"
-    for path in set(package.rglob("*.py")) - {package / "__main__.py"}:
-        own = DEPTH["".join(path.relative_to(package).parent.parts[:1])]
+    for path in package.glob("*/**/*.py"):
+        own = DEPTH[path.relative_to(package).parts[0]]
         for first, *rest in imports(path):
             if first == "spacy_wordclasses":
                 assert DEPTH.get(rest[0] if rest else "api", 0) <= own, f"{path} imports {rest}"

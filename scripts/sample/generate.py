@@ -32,9 +32,9 @@ class Word:
     tag: str
     features: str = "_"
     dep: str = "root"
-    head: "Word | None" = None
+    head: Word | None = None
 
-    def under(self, head: "Word", dep: str) -> "Word":
+    def under(self, head: Word, dep: str) -> Word:
         self.head, self.dep = head, dep
         return self
 

@@ -21,7 +21,7 @@ from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError
 
-_ANNOTATORS: WeakSet["Annotator"] = WeakSet()
+_ANNOTATORS: WeakSet[Annotator] = WeakSet()
 _BY_ID: WeakValueDictionary[str, Rankings] = WeakValueDictionary()
 # Classes last as long as the Docs that they annotated. Until they are replaced, they also last
 # as long as those Docs' Vocab, which cannot be weakly referenced itself, but whose lookups can.

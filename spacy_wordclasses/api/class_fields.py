@@ -83,7 +83,7 @@ class ClassFields:
         ]
         if not self._model.paths:
             return members
-        return list(map('{}, "path": "{}"'.format, members, self._paths(passage)))
+        return list(map('{}, "path": "{}"'.format, members, self._paths(passage), strict=True))
 
     def _misc(self, passage: Passage) -> list[dict[str, str]]:
         best = self._ids(rank(self._model, "context", passage, 1).classes)

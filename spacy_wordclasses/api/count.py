@@ -18,6 +18,8 @@ from spacy_wordclasses.storage.archive import is_archive, saved_kind
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError, check_range
 from spacy_wordclasses.support.parallel import prefetched
+lazy from spacy_wordclasses.api.template_contexts import add_template_contexts, template_extractor
+lazy from spacy_wordclasses.counting.cluster import count_on_cluster
 
 _ALWAYS_COUNTED = ("neighbours", "windows")
 _SAMPLED_ITEMS = 20
@@ -135,17 +137,10 @@ def _count_text(
             "A cluster counts the neighbours, windows and topical contexts of files only."
         )
     if templates:
-        from spacy_wordclasses.api.template_contexts import (
-            add_template_contexts,
-            template_extractor,
-        )
-
         extractor, items = template_extractor(templates), files or list(items)
     if not files:
         table = counter.blocks(item_blocks(enumerate(items, 1), "the corpus"))
     elif scheduler:
-        from spacy_wordclasses.counting.cluster import count_on_cluster
-
         table = count_on_cluster(files, counter, scheduler)
     else:
         table = counter.blocks(prefetched(corpus_blocks(files, "Counting")))

@@ -48,16 +48,16 @@ class TaskData:
     config: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, docs_of: Callable[[str], Iterable[Doc]]) -> "TaskData":
+    def of(cls, docs_of: Callable[[str], Iterable[Doc]]) -> TaskData:
         """From a function that gives a part's Docs."""
         return cls(list(docs_of("train")), list(docs_of("dev")), list(docs_of("test")))
 
-    def add(self, other: "TaskData") -> None:
+    def add(self, other: TaskData) -> None:
         for part in PARTS:
             getattr(self, part).extend(getattr(other, part))
         self.config |= other.config
 
-    def teaching(self, task: str) -> "TaskData":
+    def teaching(self, task: str) -> TaskData:
         """The Docs that have anything for a task."""
         return TaskData.of(lambda part: filter(TASKS[task].teaches, getattr(self, part)))
 

@@ -10,6 +10,12 @@ from spacy_wordclasses.classes.loading import load
 from spacy_wordclasses.report.pages import check_page_output
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.errors import WordClassesError
+lazy from spacy_wordclasses.api.evaluate_pipeline import (
+    evaluate_pipeline,
+    flat_scores,
+    result_lines,
+)
+lazy from spacy_wordclasses.report.reviews import write_reviews
 
 _READING = ("format", "columns", "tag_column")
 
@@ -28,9 +34,6 @@ def evaluation(
     if not is_pipeline:
         scores = evaluate_classes(model, corpus, **options)
         return scores, [f"{name:<34}{_shown(value)}" for name, value in scores.items()]
-
-    from spacy_wordclasses.api.evaluate_pipeline import evaluate_pipeline, flat_scores, result_lines
-    from spacy_wordclasses.report.reviews import write_reviews
 
     if (paths := resolved(corpus)[1]) is None:
         raise WordClassesError("A pipeline is evaluated on labelled files. Give their paths.")

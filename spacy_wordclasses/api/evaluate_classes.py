@@ -18,6 +18,7 @@ from spacy_wordclasses.induction.cells import model_cells
 from spacy_wordclasses.induction.counts import CountTable
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.support.tables import in_parts
+lazy from spacy_wordclasses.api.tag_scores import tag_scores
 
 
 def _perplexity(probs: list[np.ndarray], counts: np.ndarray) -> float | None:
@@ -106,7 +107,5 @@ def evaluate_classes(
     }
     scores |= _HELD_OUT_SCORES[type(model)](model, table, rows)
     if treebanks := list(filter(is_treebank, text_files(paths or []))):
-        from spacy_wordclasses.api.tag_scores import tag_scores
-
         scores |= tag_scores(model, treebanks)
     return scores

@@ -10,6 +10,7 @@ from io import StringIO
 from pathlib import Path
 
 from spacy.language import Language
+lazy from spacy.cli.package import package as write_package
 
 from spacy_wordclasses.formats.files import is_hidden, is_pipeline
 from spacy_wordclasses.report.pages import check_page_output
@@ -61,8 +62,6 @@ def check_can_report(pipeline: Path, page: Path) -> None:
 
 def build_wheel(pipeline: Path, folder: Path, name: str, version: str) -> Path:
     """The wheel is `<lang>_<name>`. It is added to `folder`."""
-    from spacy.cli.package import package as write_package
-
     name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_").lower() or "pipeline"
     with scratch(folder / name) as drafts:
         (drafts / "source").mkdir()

@@ -54,7 +54,9 @@ def judge(nlp: Language, task: Task, docs: list[Doc]) -> Judged:
         start = time.perf_counter()
         predicted = list(nlp.pipe(inputs))
         speed = sum(map(len, docs)) / (time.perf_counter() - start)
-    examples = list(map(Example, map(bare, docs) if task.takes_gold else predicted, docs))
+    examples = list(
+        map(Example, map(bare, docs) if task.takes_gold else predicted, docs, strict=True)
+    )
     scores = component.score(examples) | {"speed": speed}
     return Judged(component, scores, component.scored_examples(examples))
 
@@ -64,9 +66,9 @@ def _from_raw_text(nlp: Language, task: Task, docs: list[Doc]) -> dict[str, Any]
     component = component_of(nlp, task)
     if task.name == "morphology":  # "du" must get its merged analysis
         docs = [as_written(doc, lambda form: len(nlp.make_doc(form)) == 1) for doc in docs]
-        return component.score(map(Example, nlp.pipe(doc.text for doc in docs), docs))
+        return component.score(map(Example, nlp.pipe(doc.text for doc in docs), docs, strict=True))
     if task.name == "relations" and component_of(nlp, TASKS["ner"]):
-        return component.scorer(list(map(Example, nlp.pipe(map(bare, docs)), docs)))
+        return component.scorer(list(map(Example, nlp.pipe(map(bare, docs)), docs, strict=True)))
     return None
 
 

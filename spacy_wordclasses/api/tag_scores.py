@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
+lazy from sklearn.metrics import v_measure_score
 
 from spacy_wordclasses.api.data import part_of
 from spacy_wordclasses.classes.base import WordClasses
@@ -51,8 +52,6 @@ def tag_scores(model: WordClasses, files: Sequence[Path]) -> dict[str, Any]:
     )
     if not (is_mapped.any() and is_scored.any()):
         return {}
-    from sklearn.metrics import v_measure_score
-
     gold, types = (
         np.unique(own, return_inverse=True)[1] for own in (tags, np.array(words, object))
     )

@@ -52,7 +52,7 @@ class WordClassVectorizer(TransformerMixin, BaseEstimator):
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def fit(self, X: Iterable[Any], y: Any = None) -> "WordClassVectorizer":
+    def fit(self, X: Iterable[Any], y: Any = None) -> WordClassVectorizer:
         settings: Any = {"k": self.k, "min_count": self.min_count, "lang": self.lang or "en"}
         if self.classes == "lda":
             self.model_: Any = induce_lda(_documents(X), seed=self.seed, **settings)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import filterfalse, repeat
-from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -90,7 +89,7 @@ class WordClasses(ABC):
     least_trusted: ClassVar[int] = 3  # occurrences of an added word
     paths: Sequence[str] = ()
     context_kinds: Sequence[str] = ("neighbours",)
-    context_names: Mapping[str, list[str]] = MappingProxyType({})
+    context_names: Mapping[str, list[str]] = frozendict()
     skipped: Sequence[str] = ()
 
     def __init__(
@@ -146,7 +145,7 @@ class WordClasses(ABC):
         return rows
 
     @property
-    def trusted(self) -> "WordClasses":
+    def trusted(self) -> WordClasses:
         """The same model, but it finds no word that `extend` added on too little evidence.
 
         Task models read this. To them such a word's classes are worse than none, or than those of
@@ -155,7 +154,7 @@ class WordClasses(ABC):
         return self._without_doubtful if 0 < self.spelled < len(self.words) else self
 
     @cached_property
-    def _without_doubtful(self) -> "WordClasses":
+    def _without_doubtful(self) -> WordClasses:
         view, added = copy(self), self.words[self.spelled :]
         view._index = {word: row for row, word in enumerate(self.words[: self.spelled])}
         least = np.where(view.any_case_rows(added) == UNKNOWN, self.least_trusted, _OWN_CASE_COUNT)
@@ -251,7 +250,7 @@ class WordClasses(ABC):
 
     @classmethod
     @abstractmethod
-    def from_archive(cls, archive: Archive) -> "WordClasses": ...
+    def from_archive(cls, archive: Archive) -> WordClasses: ...
 
     @cached_property
     def _spelling(self) -> Spelling:

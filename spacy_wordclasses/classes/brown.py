@@ -134,7 +134,7 @@ class BrownClasses(WordClasses):
     def likeness(self, row: int) -> np.ndarray:
         """The share of its path that each word has too."""
         own = self.paths[self.classes[row]]
-        shared = [sum(takewhile(bool, map(eq, own, path))) for path in self.paths]
+        shared = [sum(takewhile(bool, map(eq, own, path, strict=False))) for path in self.paths]
         return np.array(shared)[self.classes] / max(len(own), 1)
 
     @cached_property
@@ -152,7 +152,7 @@ class BrownClasses(WordClasses):
         archive.put_sparse("bigrams", self.bigrams, smallest(self.bigrams.data))
 
     @classmethod
-    def from_archive(cls, archive: Archive) -> "BrownClasses":
+    def from_archive(cls, archive: Archive) -> BrownClasses:
         paths = archive.strings("paths")
         return cls(
             classes=archive.arrays["classes"],

@@ -213,7 +213,7 @@ class LDAClasses(WordClasses):
             archive.put_sparse(name, table, codes)
 
     @classmethod
-    def from_archive(cls, archive: Archive) -> "LDAClasses":
+    def from_archive(cls, archive: Archive) -> LDAClasses:
         return cls(**cls._fields(archive))
 
     @classmethod

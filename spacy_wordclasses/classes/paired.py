@@ -11,6 +11,7 @@ from spacy_wordclasses.classes.lda import LDAClasses
 from spacy_wordclasses.classes.passages import EDGE, UNKNOWN, Passage
 from spacy_wordclasses.storage.archive import Archive, require, smallest, within
 from spacy_wordclasses.support.tables import dense_rows, to_probs
+lazy from spacy_wordclasses.classes.paired_ranking import Evidence, Tables, rank_tokens
 
 # The kind of context at each of PLACES; how many of the commonest words are contexts by themselves
 # there, where any other stands for its group; and the exponent of its evidence.
@@ -142,8 +143,6 @@ class PairedClasses(LDAClasses):
         return (*layout, *(np.ascontiguousarray(own, np.float32) for own in numbers))
 
     def _ranked(self, passage: Passage, n: int, weights: np.ndarray) -> Ranking:
-        from spacy_wordclasses.classes.paired_ranking import Evidence, Tables, rank_tokens
-
         rows, lowers = np.ascontiguousarray(passage.rows, np.int64), self._lower_rows(passage.rows)
         unknown = [passage.words[token] for token in (rows == UNKNOWN).nonzero()[0].tolist()]
         guesses = np.empty((len(unknown), self.n_classes), np.float32)

@@ -28,7 +28,7 @@ class Passage(NamedTuple):
     @classmethod
     def of(
         cls, words: Sequence[str], rows: np.ndarray, offsets: np.ndarray | None = None
-    ) -> "Passage":
+    ) -> Passage:
         """Sequence s is tokens offsets[s] to offsets[s + 1]. Whitespace is nobody's neighbour."""
         if offsets is None and not any(map(str.isspace, words)):
             padded = np.concatenate([_BEYOND, rows, _BEYOND])
@@ -43,15 +43,15 @@ class Passage(NamedTuple):
         wanted[(wanted < firsts[:, None]) | (wanted >= ends[:, None])] = -1
         return cls(words, rows, np.append(rows[is_word], EDGE)[wanted])
 
-    def pick(self, tokens: np.ndarray) -> "Passage":
+    def pick(self, tokens: np.ndarray) -> Passage:
         words = [self.words[i] for i in tokens.tolist()]
         return Passage(words, self.rows[tokens], self.around[tokens])
 
-    def unknown(self) -> "Passage":
+    def unknown(self) -> Passage:
         """The tokens that the model lacks."""
         return self.pick(np.flatnonzero(self.rows == UNKNOWN))
 
-    def part(self, tokens: slice) -> "Passage":
+    def part(self, tokens: slice) -> Passage:
         return Passage(self.words[tokens], self.rows[tokens], self.around[tokens])
 
     def neighbours(self, side: str) -> np.ndarray:

@@ -12,6 +12,9 @@ from spacy_wordclasses.cli import options as opt
 from spacy_wordclasses.storage.archive import saved_kind
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import log, printable
+lazy from spacy_wordclasses.api.evaluate import evaluation
+lazy from spacy_wordclasses.report.explorer import write_explorer
+lazy from spacy_wordclasses.report.terminal import describe
 
 
 def _names_model(argument: str) -> bool:
@@ -28,8 +31,6 @@ def inspect(
     top: Annotated[int, Option(min=1, help="How many words to list.")] = 10,
 ) -> None:
     """Show all the classes, or some words' classes and nearest words, or one class."""
-    from spacy_wordclasses.report.terminal import describe
-
     words, names = words or [], [model]
     while words and _names_model(words[0]):
         names.append(words.pop(0))
@@ -41,8 +42,6 @@ def inspect(
 
 def explore(model: opt.ModelName, output: opt.Output) -> None:
     """Write one self-contained page for browsing the classes."""
-    from spacy_wordclasses.report.explorer import write_explorer
-
     write_explorer(api.load(model), Path(model).name, output)
     log.info(f"Wrote {output}.")
 
@@ -64,8 +63,6 @@ def evaluate(
     tag_column: opt.TagColumn = None,
 ) -> None:
     """Score a pipeline on labelled data, or classes on held-out text and treebanks."""
-    from spacy_wordclasses.api.evaluate import evaluation
-
     scores, lines = evaluation(
         model,
         data,

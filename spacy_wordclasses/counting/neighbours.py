@@ -14,7 +14,6 @@ from scipy.sparse import csr_array
 from spacy_wordclasses.support.arrays import GrowingArray, offsets_of
 from spacy_wordclasses.support.jit import inline, kernel
 from spacy_wordclasses.support.lanes import prefetch
-from spacy_wordclasses.support.parallel import ordered_map
 
 BREAK = -1  # in a stream of word ids: the end of a line
 _PART_TOKENS = 200_000
@@ -136,7 +135,7 @@ def count_neighbours(
 
     cuts = {0, shape[0], *np.searchsorted(offsets, range(0, offsets[-1], _PART_TOKENS)).tolist()}
     columns, counts = GrowingArray(np.int32), GrowingArray(np.int32)
-    for entries in ordered_map(pool, part, pairwise(sorted(cuts)), 2 * threads):
+    for entries in pool.map(part, pairwise(sorted(cuts)), buffersize=2 * threads):
         columns.extend(entries[0])
         counts.extend(entries[1])
     return csr_array((counts.array, columns.array, offsets_of(lengths).astype(np.int32)), shape)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+lazy from spacy.lang.char_classes import ALPHA, ALPHA_LOWER, ALPHA_UPPER
 
 from spacy_wordclasses.counting import tokenizing
 from spacy_wordclasses.support.arrays import KeyIndex, find_id, mix
@@ -34,8 +35,6 @@ def _text(code_points: np.ndarray) -> str:
 @cache
 def _masks() -> np.ndarray:
     """The mask of each letter that spaCy gives one case, else 0. The last is for all later ones."""
-    from spacy.lang.char_classes import ALPHA, ALPHA_LOWER, ALPHA_UPPER
-
     masks = np.zeros(ord(_LAST_LETTER) + 2, np.uint32)
     letters = "".join(filter(str.isalpha, map(chr, range(len(masks) - 1))))
     known, lower, upper = (

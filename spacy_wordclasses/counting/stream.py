@@ -21,7 +21,6 @@ from spacy_wordclasses.induction.counts import (
 )
 from spacy_wordclasses.induction.windows import PARTS, WIDTH, Sampler, among_first
 from spacy_wordclasses.support.arrays import GrowingArray
-from spacy_wordclasses.support.parallel import ordered_map
 from spacy_wordclasses.support.progress import log, progress_bar
 
 _TOPICAL_REACH = 4
@@ -37,7 +36,7 @@ class TopicalWords(NamedTuple):
     contexts: list[str]
 
     @classmethod
-    def of(cls, ranking: list[str]) -> "TopicalWords":
+    def of(cls, ranking: list[str]) -> TopicalWords:
         skipped = min(_SKIPPED, len(ranking) // 20)
         return cls(ranking[:skipped], sorted(ranking[skipped : skipped + _CONTEXTS]))
 
@@ -98,11 +97,11 @@ class _SecondPass:
         sampler = Sampler(corpus.words, corpus.counts, self._rows)
         segments = in_segments(corpus.blocks("Windows"), _WINDOWS_SEGMENT, REACH)
         parts = deque(GrowingArray(np.int32) for _ in range(PARTS))
-        for pieces in ordered_map(self._pool, sampler.cut_in_parts, segments, self._threads):
+        for pieces in self._pool.map(sampler.cut_in_parts, segments, buffersize=self._threads):
             for part, piece in zip(parts, pieces, strict=True):
                 part.extend(piece)
         gathered = (parts.popleft().array.reshape(-1, WIDTH) for _ in range(PARTS))
-        for windows in ordered_map(self._pool, sampler.distinct, gathered, self._threads):
+        for windows in self._pool.map(sampler.distinct, gathered, buffersize=self._threads):
             found.extend(windows)
         return found.array.reshape(-1, WIDTH)
 

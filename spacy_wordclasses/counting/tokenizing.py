@@ -10,15 +10,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import cache
 from itertools import pairwise, product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import spacy
+lazy from spacy.language import Language
+lazy from spacy.tokenizer import Tokenizer
+lazy from spacy.vocab import Vocab
 
 from spacy_wordclasses.formats.unlabelled import TOKEN_END
 from spacy_wordclasses.support.errors import WordClassesError
-
-if TYPE_CHECKING:
-    from spacy.language import Language
 
 _PIECE_CHARS = 10_000  # Sudachi, for Japanese, refuses more than 49,149 bytes
 _REMEMBERED_STRINGS = 30_000
@@ -28,9 +29,7 @@ _PATTERNS = ("prefix_search", "suffix_search", "infix_finditer", "token_match", 
 _IN_USE = threading.RLock()
 
 
-def blank(lang: str) -> "Language":
-    import spacy
-
+def blank(lang: str) -> Language:
     try:
         return spacy.blank(lang)
     except ImportError as error:
@@ -65,8 +64,6 @@ def _words(lang: str, text: str) -> list[str]:
 
 
 def splits_on_spaces(lang: str) -> bool:
-    from spacy.tokenizer import Tokenizer
-
     return type(_tokenizer(lang)) is Tokenizer
 
 
@@ -84,9 +81,6 @@ def seams(lang: str) -> set[tuple[str, str]]:
     spaCy matches its special cases over the tokens that the affix rules give, across spaces.
     Such a match can join two chunks ("EE. UU."), or outbid a match within one.
     """
-    from spacy.tokenizer import Tokenizer
-    from spacy.vocab import Vocab
-
     full = _tokenizer(lang)
     plain = Tokenizer(Vocab(), **{name: getattr(full, name) for name in _PATTERNS})
     patterns = {rule: [token.text for token in plain(rule)] for rule in full.rules or {}}

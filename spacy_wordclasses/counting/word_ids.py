@@ -200,7 +200,7 @@ class WordStream:
         if self._seams is None:
             pairs = self.number(word for pair in tokenizing.seams(self._lang) for word in pair)
             self._seams = KeyIndex(
-                np.array(list(map(_pair_key, pairs[::2], pairs[1::2])), np.uint64)
+                np.array(list(map(_pair_key, pairs[::2], pairs[1::2], strict=True)), np.uint64)
             )
         first, last = _seam_runs(offsets, words, self._seams.slots).T
         if not len(first):

@@ -1,18 +1,16 @@
 """Cutting work into batches whose features stay in the processor's cache."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from spacy_wordclasses.features.scope import Scope
 
-Item = TypeVar("Item")
-
 BATCH_TOKENS = 4096
 
 
-def token_batches(
+def token_batches[Item](
     docs: Iterable[Item],
     *,
     size: int = BATCH_TOKENS,

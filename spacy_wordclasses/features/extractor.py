@@ -126,15 +126,15 @@ class Extractor:
         return {attribute for template in self.templates for attribute in template.reads}
 
     @cached_property
-    def over_text(self) -> "Extractor":
+    def over_text(self) -> Extractor:
         """The templates whose features depend on the tokens alone."""
         return self.where(lambda template: not template.reads)
 
     @cached_property
-    def over_annotation(self) -> "Extractor":
+    def over_annotation(self) -> Extractor:
         return self.where(lambda template: bool(template.reads))
 
-    def where(self, wanted: Callable[[Template], bool]) -> "Extractor":
+    def where(self, wanted: Callable[[Template], bool]) -> Extractor:
         kept = [template.text for template in self.templates if wanted(template)]
         return Extractor(kept, slots=self.slots, hide_focus=self.hide_focus)
 

@@ -22,7 +22,7 @@ class Node(ABC):
     @abstractmethod
     def fire(self, scope: Scope, sites: Sites) -> Fired: ...
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         yield self
         for part in vars(self).values():
             if isinstance(part, Node):

@@ -14,15 +14,12 @@ import difflib
 import re
 from collections.abc import Callable, Collection, Iterable
 from functools import partial, reduce
-from typing import TypeVar
 
 from spacy_wordclasses.features import predicates
 from spacy_wordclasses.features.class_predicates import CASINGS, CLASS_PREDICATES, Row, whole
 from spacy_wordclasses.features.nodes import And, At, Node, Or, PerSentence, Scaled, Summary, Test
 from spacy_wordclasses.features.positions import NAMED_STEPS, Step
 from spacy_wordclasses.support.errors import WordClassesError
-
-Item = TypeVar("Item")
 
 SUMMARIES = ("mean", "max", "count", "phrase")
 MAX_TEMPLATE_CHARS = 500
@@ -51,7 +48,7 @@ class _Parser:
             raise self.fail(f"expected {what} at character {self.at + 1}.")
         return found
 
-    def several(self, read: Callable[[], Item], separator: str) -> list[Item]:
+    def several[Item](self, read: Callable[[], Item], separator: str) -> list[Item]:
         items = [read()]
         while self.accept(separator):
             items.append(read())

@@ -27,15 +27,15 @@ class Reached(NamedTuple):
     sites: Sites
     offsets: np.ndarray | None = None
 
-    def then(self, offsets: np.ndarray, tokens: np.ndarray) -> "Reached":
+    def then(self, offsets: np.ndarray, tokens: np.ndarray) -> Reached:
         """Replace site i by `tokens[offsets[i]:offsets[i + 1]]`."""
         sites = Sites(tokens, self.sites.examples.repeat(offsets[1:] - offsets[:-1]))
         return Reached(sites, offsets if self.offsets is None else offsets[self.offsets])
 
-    def where(self, kept: np.ndarray) -> "Reached":
+    def where(self, kept: np.ndarray) -> Reached:
         return self.then(offsets_of(kept), self.sites.tokens[kept])
 
-    def moved(self, tokens: np.ndarray) -> "Reached":
+    def moved(self, tokens: np.ndarray) -> Reached:
         """Replace each site by one token. In a set of tokens, OUTSIDE is dropped."""
         reached = Reached(Sites(tokens, self.sites.examples), self.offsets)
         return reached if self.offsets is None else reached.where(tokens != OUTSIDE)

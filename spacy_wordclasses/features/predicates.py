@@ -52,7 +52,7 @@ class Words:
         self.lower = list(map(str.lower, self.plain))
         self.known: dict[WordColumn, Column] = {}
 
-    def column(self, column: "WordColumn") -> Column:
+    def column(self, column: WordColumn) -> Column:
         if (values := self.known.get(column)) is None:
             values = self.known[column] = column.read(self)
         return values
@@ -65,7 +65,7 @@ def _flag(test: Callable[[str], bool]) -> Callable[[Words], Iterable[str]]:
 WORD_FUNCTIONS: dict[str, Callable[[Words], Iterable[str]]] = {
     "text": lambda words: words.plain,
     "lower": lambda words: words.lower,
-    "shape": lambda words: map(_shape, words.plain, words.restored),
+    "shape": lambda words: map(_shape, words.plain, words.restored, strict=True),
     "length": lambda words: (str(min(len(word), 20)) for word in words.plain),
     **{
         f"is_{n}": _flag(getattr(str, f"is{n}"))

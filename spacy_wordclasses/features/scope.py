@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from spacy_wordclasses.classes.base import WordClasses
 from spacy_wordclasses.features.tokens import Tokens
 from spacy_wordclasses.features.values import key_of
 from spacy_wordclasses.support.arrays import KeyIndex
-
-Value = TypeVar("Value")
 
 EDGE, HIDDEN, TRUE = "<edge>", "<focus>", "true"
 
@@ -73,20 +71,20 @@ class Scope:
     def sites(self) -> Sites:
         return Sites(self.focus, np.arange(len(self.focus)))
 
-    def at(self, focus: np.ndarray, **slots: tuple[np.ndarray, np.ndarray]) -> "Scope":
+    def at(self, focus: np.ndarray, **slots: tuple[np.ndarray, np.ndarray]) -> Scope:
         """Other examples over the same tokens."""
         return replace(self, focus=focus, slots=slots)
 
-    def part(self, examples: slice) -> "Scope":
+    def part(self, examples: slice) -> Scope:
         slots = {name: (own[0][examples], own[1][examples]) for name, own in self.slots.items()}
         return self.at(self.focus[examples], **slots)
 
-    def over(self, starts: np.ndarray, ends: np.ndarray) -> "Scope":
+    def over(self, starts: np.ndarray, ends: np.ndarray) -> Scope:
         """Examples whose focus may be several tokens."""
         tails = ends - starts - 1
         return replace(self, focus=starts, tails=tails if tails.any() else None)
 
-    def named(self, names: dict[int, str]) -> "Scope":
+    def named(self, names: dict[int, str]) -> Scope:
         return replace(self, names=names, _batch={})
 
     @cached_property
@@ -94,7 +92,9 @@ class Scope:
         """Where steps from `sites` have led."""
         return {}
 
-    def once(self, name: Hashable, make: Callable[[], Value], *, lasting: bool = False) -> Value:
+    def once[Value](
+        self, name: Hashable, make: Callable[[], Value], *, lasting: bool = False
+    ) -> Value:
         store = self.lasting if lasting else self._batch
         if (value := store.get(name)) is None:
             value = store[name] = make()

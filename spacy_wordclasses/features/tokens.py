@@ -110,7 +110,7 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.places)
 
-    def cut_at(self, positions: np.ndarray) -> "Tokens":
+    def cut_at(self, positions: np.ndarray) -> Tokens:
         """A copy in which these tokens begin sentences too."""
         begins, tokens = np.zeros(len(self) + 1, bool), copy(self)
         begins[self.sentence_offsets] = begins[positions] = True

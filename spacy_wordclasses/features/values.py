@@ -31,7 +31,7 @@ class Fired(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def each(cls, keys: np.ndarray) -> "Fired":
+    def each(cls, keys: np.ndarray) -> Fired:
         """One key a site, with the value 1."""
         layout = _short_layout if len(keys) < _SHORT else _layout
         offsets, values = layout(len(keys))

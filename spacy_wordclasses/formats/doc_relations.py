@@ -35,7 +35,7 @@ def _anchors(doc: Doc) -> list[Any]:
 
 def _token_edges(doc: Doc) -> tuple[list[int], list[int]]:
     starts, lengths = doc.to_array(_EDGE_COLUMNS).T.tolist()
-    return starts, list(map(add, starts, lengths))
+    return starts, list(map(add, starts, lengths, strict=True))
 
 
 def _checksum(text: str, head: Sequence[int], tail: Sequence[int]) -> int:

@@ -16,7 +16,7 @@ def is_item(line: str) -> bool:
     """Whether a line is a whole object, or spaCy's pair of a text and its annotation."""
     try:
         item = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return isinstance(item, dict) or (isinstance(item, list) and list(map(type, item[:1])) == [str])
 

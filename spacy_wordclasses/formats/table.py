@@ -14,6 +14,7 @@ from spacy_wordclasses.formats.peek import Peek
 from spacy_wordclasses.formats.records import Record, Source
 from spacy_wordclasses.formats.semeval import SEMEVAL_SENTENCE, read_semeval
 from spacy_wordclasses.support.errors import WordClassesError, check_choice
+lazy from spacy_wordclasses.formats.docbin import read_docbin
 
 Reader = Callable[[Source], Iterable[Record]]
 
@@ -44,8 +45,6 @@ def read_text_lines(source: Source) -> Iterator[Record]:
 
 
 def _read_docbin(source: Source) -> Iterator[Record]:
-    from spacy_wordclasses.formats.docbin import read_docbin
-
     for number, doc in enumerate(read_docbin(source.path, source.vocab), 1):
         yield Record(number, columns={"form": [token.text for token in doc]}, original=doc)
     source.advance(source.path.stat().st_size)

@@ -18,7 +18,7 @@ class Tag(NamedTuple):
     prefix: str  # one of BIMLEUS, "O" for outside, or "?" for not annotated
     label: str = ""
 
-    def continues(self, before: "Tag") -> bool:
+    def continues(self, before: Tag) -> bool:
         return self.prefix in "IMLE" and before.prefix in "BIM" and self.label == before.label
 
 

@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from json.encoder import encode_basestring
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from spacy.attrs import IDX, ORTH, SPACY
@@ -32,7 +31,7 @@ class Additions(NamedTuple):
     kind: str
     tokens: list[str]
     misc: list[dict[str, str]]
-    fields: Mapping[str, Any] = MappingProxyType({})
+    fields: Mapping[str, Any] = frozendict()
     analysed: Doc | None = None
 
 
@@ -146,7 +145,7 @@ def _beside(cells: dict[str, str], ours: str) -> str:
 
 def _tokens(record: Record, doc: Doc, starts: list[int], members: list[str]) -> str:
     if record.columns or isinstance(record.original, Doc):
-        members = list(map(_beside, _cells(record, doc), members))
+        members = list(map(_beside, _cells(record, doc), members, strict=True))
     texts: Any = map(doc.vocab.strings.__getitem__, doc.to_array(ORTH).tolist())
     tokens = [
         f'{{"text": {encode_basestring(text)}, "start": {start}{", " if own else ""}{own}}}'

@@ -31,7 +31,7 @@ class WordBigrams(NamedTuple):
     sums: np.ndarray  # (words,): of both rows
 
     @classmethod
-    def of(cls, bigrams: csr_array, words: int | None = None) -> "WordBigrams":
+    def of(cls, bigrams: csr_array, words: int | None = None) -> WordBigrams:
         """With `words`, the rows are those among that many first words. Their sums stay whole."""
         sums = (bigrams.sum(axis=1).astype(np.int64) + bigrams.sum(axis=0))[:words]
         bigrams = bigrams[:words, :words] if len(sums) < bigrams.shape[0] else bigrams

@@ -109,7 +109,7 @@ class CountTable:
     def tokens(self) -> int:
         return int(self.counts.sum())
 
-    def pruned(self, min_count: int) -> "CountTable":
+    def pruned(self, min_count: int) -> CountTable:
         """Without the words seen fewer than `min_count` times."""
         size = int((self.counts >= min_count).sum())
         if size == len(self.words):
@@ -121,7 +121,7 @@ class CountTable:
         words, counts = self.words[:size], self.counts[:size]
         return CountTable(words, counts, bigrams, contexts, self.lang, windows)
 
-    def merged(self, other: "CountTable") -> "CountTable":
+    def merged(self, other: CountTable) -> CountTable:
         """The table of both corpora together."""
         if self.contexts.keys() != other.contexts.keys():
             raise WordClassesError("These count tables have different kinds of contexts.")
@@ -146,7 +146,9 @@ class CountTable:
         bigrams = total([table.bigrams for table in tables], rows, len(words))
         windows = None
         if self.windows is not None and other.windows is not None:
-            both = np.concatenate(list(map(renumbered, (self.windows, other.windows), rows)))
+            both = np.concatenate(
+                list(map(renumbered, (self.windows, other.windows), rows, strict=True))
+            )
             windows = Sampler(words, counts).distinct(both)
         return CountTable(words, counts, bigrams, contexts, self.lang or other.lang, windows)
 
@@ -165,7 +167,7 @@ class CountTable:
         write_bytes(path, self.to_bytes())
 
     @classmethod
-    def load(cls, path: PathLike, only: Collection[str] | None = None) -> "CountTable":
+    def load(cls, path: PathLike, only: Collection[str] | None = None) -> CountTable:
         """With `only`, any other "windows" or kinds of contexts are left out."""
 
         def is_wanted(kind: str) -> bool:

@@ -181,7 +181,7 @@ class _Fit:
 
         def side(start: int, stop: int) -> csr_array:
             cuts = [*range(start, stop, _BLOCK_ROWS), stop]
-            parts = self._pool.map(gather, map(slice, cuts, cuts[1:]))
+            parts = self._pool.map(gather, map(slice, cuts[:-1], cuts[1:], strict=True))
             return csr_array(vstack(list(parts), format="csr"))
 
         return side(0, self._words), side(self._words, len(self.table))

@@ -38,7 +38,7 @@ class Window(NamedTuple):
     table: np.ndarray  # f of small counts
 
     @classmethod
-    def empty(cls, slots: int, words: int, table: np.ndarray, dtype: np.dtype) -> "Window":
+    def empty(cls, slots: int, words: int, table: np.ndarray, dtype: np.dtype) -> Window:
         return cls(
             np.zeros((2, slots, slots), dtype),
             np.zeros((2, slots), np.int64),

@@ -30,7 +30,7 @@ class Mixtures(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def empty(cls, words: int) -> "Mixtures":
+    def empty(cls, words: int) -> Mixtures:
         shape = (words, MOST_CLASSES)
         return cls(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
 

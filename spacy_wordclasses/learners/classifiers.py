@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.svm import LinearSVC
 
 from spacy_wordclasses.learners import snow
 from spacy_wordclasses.learners.descent import Descent
@@ -61,9 +63,6 @@ class Problem(NamedTuple):
 
 def fit_svm(problem: Problem) -> Trained:
     """A linear SVM for each label against the rest. A label without examples never wins."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import LinearSVC
-
     weights = np.zeros((problem.features, problem.n_labels), np.float32)
     bias, present = np.full(problem.n_labels, -100.0), np.unique(problem.labels)
     bias[present] = 0

@@ -56,7 +56,7 @@ class _OutputLayer(NamedTuple):
     shares: np.ndarray
 
     @classmethod
-    def of(cls, own: np.ndarray, squares: np.ndarray, parts: np.ndarray) -> "_OutputLayer":
+    def of(cls, own: np.ndarray, squares: np.ndarray, parts: np.ndarray) -> _OutputLayer:
         own, squares = (np.ascontiguousarray(array, np.float32) for array in (own, squares))
         whole, mean = np.empty((2, parts.shape[1], own.shape[1]), np.float32)
         rows = csr_array(parts.T, dtype=np.float32)

@@ -20,16 +20,16 @@ class Examples(NamedTuple):
     labels: np.ndarray
 
     @classmethod
-    def of(cls, rows: Rows) -> "Examples":
+    def of(cls, rows: Rows) -> Examples:
         """With no labels yet."""
         offsets, entries = ranges(rows.starts, rows.ends)
         return cls(np.diff(offsets), rows.ids[entries], rows.values[entries], _NONE.labels)
 
     @classmethod
-    def joined(cls, parts: Iterable["Examples"]) -> "Examples":
+    def joined(cls, parts: Iterable[Examples]) -> Examples:
         return cls(*map(np.concatenate, zip(_NONE, *parts, strict=True)))
 
-    def split(self, cuts: np.ndarray) -> list["Examples"]:
+    def split(self, cuts: np.ndarray) -> list[Examples]:
         """The examples from each of `cuts` to the next."""
         lengths, ids, values, labels = self
         entry_cuts = offsets_of(lengths)[cuts]
@@ -72,7 +72,7 @@ class ExampleStore:
 
     def put(self, key: int, examples: Examples) -> None:
         old = self._examples.get(key)
-        if old is None or not all(map(np.array_equal, old, examples)):
+        if old is None or not all(map(np.array_equal, old, examples, strict=True)):
             self._examples[key] = examples
             self.changes += 1
 

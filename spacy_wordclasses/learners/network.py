@@ -108,13 +108,13 @@ class Network(NamedTuple):
     bias: np.ndarray
 
     @classmethod
-    def linear(cls, weights: np.ndarray, bias: np.ndarray) -> "Network":
+    def linear(cls, weights: np.ndarray, bias: np.ndarray) -> Network:
         nothing = np.zeros((0, len(bias)), np.float32)
         small, scales = quantize(np.ascontiguousarray(weights, np.float32))
         return cls(small, scales, np.zeros(0, np.float32), nothing, bias.astype(np.float32))
 
     @classmethod
-    def mean(cls, networks: list["Network"]) -> "Network":
+    def mean(cls, networks: list[Network]) -> Network:
         """One network whose scores are the mean of theirs. They must have hidden layers."""
         weights = quantize(np.hstack([network.float_weights() for network in networks]))
         _, _, slopes, outputs, biases = zip(*networks, strict=True)
@@ -139,7 +139,7 @@ class Network(NamedTuple):
         archive.arrays |= {f"{name}.{part}": array for part, array in self._asdict().items()}
 
     @classmethod
-    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> "Network":
+    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> Network:
         network = cls(*(archive.arrays[f"{name}.{part}"] for part in cls._fields))
         hidden = len(network.output)
         shapes = [(features, hidden or outputs), (features,), (hidden,), (hidden, outputs)]

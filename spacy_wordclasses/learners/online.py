@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,10 +14,10 @@ from spacy_wordclasses.learners.trained import Trained
 from spacy_wordclasses.storage.archive import Archive
 from spacy_wordclasses.support.arrays import KeyIndex
 
-Trainer = TypeVar("Trainer", bound=Descent | Perceptron)
+type AnyTrainer = Descent | Perceptron
 
 
-class OnlineModel(ABC, Generic[Trainer]):
+class OnlineModel[Trainer: AnyTrainer](ABC):
     """A trainer's weights take four times the memory of a network's, so it is made when needed.
 
     Args:

@@ -23,18 +23,18 @@ class Rows(NamedTuple):
         return len(self.starts)
 
     @classmethod
-    def single(cls, ids: np.ndarray) -> "Rows":
+    def single(cls, ids: np.ndarray) -> Rows:
         """Rows of one feature each."""
         starts = np.arange(len(ids))
         return cls(starts, starts + 1, ids.astype(np.int32), np.ones(len(ids), np.float32))
 
     @classmethod
-    def packed(cls, lengths: np.ndarray, ids: np.ndarray, values: np.ndarray) -> "Rows":
+    def packed(cls, lengths: np.ndarray, ids: np.ndarray, values: np.ndarray) -> Rows:
         """Rows whose entries follow each other."""
         offsets = offsets_of(lengths)
         return cls(offsets[:-1], offsets[1:].copy(), ids, values)
 
-    def pick(self, rows: slice | np.ndarray) -> "Rows":
+    def pick(self, rows: slice | np.ndarray) -> Rows:
         """Some of the rows. Their entries are not copied."""
         return Rows(self.starts[rows], self.ends[rows], self.ids, self.values)
 

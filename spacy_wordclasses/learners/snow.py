@@ -47,7 +47,7 @@ class Links(NamedTuple):
         archive.arrays[f"{name}.bias"] = self.bias
 
     @classmethod
-    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> "Links":
+    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> Links:
         bias = archive.arrays[f"{name}.bias"]
         require(bias.shape == (outputs,), name)
         return cls(archive.sparse(name, (features, outputs)), bias)

@@ -37,7 +37,7 @@ class History(NamedTuple):
     @classmethod
     def from_archive(
         cls, archive: Archive, name: str, features: int, output_shape: tuple[int, ...] = ()
-    ) -> "History":
+    ) -> History:
         def sums(part: str, shape: tuple[int, ...]) -> np.ndarray | None:
             if (codes := archive.arrays.get(f"{name}.{part}")) is None:
                 return None
@@ -53,7 +53,7 @@ class Trained(NamedTuple):
     history: History
 
     @classmethod
-    def mean(cls, members: list["Trained"]) -> "Trained":
+    def mean(cls, members: list[Trained]) -> Trained:
         """One network whose scores are the mean of theirs, and which moves as much in a step."""
         networks, histories = zip(*members, strict=True)
         squares = np.mean([history.squares for history in histories], axis=0) / len(members)
@@ -64,7 +64,7 @@ class Trained(NamedTuple):
 
     def adapted(
         self, same: np.ndarray, share: float, rng: np.random.Generator, extra: int = 0
-    ) -> "Trained":
+    ) -> Trained:
         """A start for other labels or another domain, from which steps are large again.
 
         Args:
@@ -89,7 +89,7 @@ class Trained(NamedTuple):
         self.history.to_archive(archive, name)
 
     @classmethod
-    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> "Trained":
+    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> Trained:
         network = Network.from_archive(archive, name, features, outputs)
         shape = (len(network.output) + 1, outputs)
         return cls(network, History.from_archive(archive, name, features, shape))

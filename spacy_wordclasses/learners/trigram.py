@@ -18,7 +18,7 @@ class Backoff(NamedTuple):
     counts: Links
 
     @classmethod
-    def fit(cls, rows: Rows, labels: np.ndarray, features: int, targets: int) -> "Backoff":
+    def fit(cls, rows: Rows, labels: np.ndarray, features: int, targets: int) -> Backoff:
         together = cooccurrences(rows.to_sparse(features), labels, targets)
         return cls(Links(together, fit_majority(rows, labels, features, targets).bias))
 
@@ -36,5 +36,5 @@ class Backoff(NamedTuple):
         self.counts.to_archive(archive, name)
 
     @classmethod
-    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> "Backoff":
+    def from_archive(cls, archive: Archive, name: str, features: int, outputs: int) -> Backoff:
         return cls(Links.from_archive(archive, name, features, outputs))

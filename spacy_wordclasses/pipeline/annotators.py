@@ -94,7 +94,7 @@ class WordClassAnnotator(Annotator, Pipe):
     def to_bytes(self, *, exclude: Collection[str] = ()) -> bytes:
         return b"" if _is_excluded(exclude) else self.classes.to_bytes()
 
-    def from_bytes(self, data: bytes, *, exclude: Collection[str] = ()) -> "WordClassAnnotator":
+    def from_bytes(self, data: bytes, *, exclude: Collection[str] = ()) -> WordClassAnnotator:
         if data and not _is_excluded(exclude):
             self.set_classes(from_bytes(data, "The annotator's data"))
         self._register(self.vocab)
@@ -104,7 +104,7 @@ class WordClassAnnotator(Annotator, Pipe):
         if not _is_excluded(exclude):
             write_bytes(Path(path, MODEL_FILE), self.classes.to_bytes())
 
-    def from_disk(self, path: PathLike, *, exclude: Collection[str] = ()) -> "WordClassAnnotator":
+    def from_disk(self, path: PathLike, *, exclude: Collection[str] = ()) -> WordClassAnnotator:
         """Classes that `spacy.load` was given take the place of the saved ones."""
         file, saved = Path(path, MODEL_FILE), saved_components(path).get(Path(path).name)
         nlp = self._nlp()

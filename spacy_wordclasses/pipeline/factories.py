@@ -1,10 +1,24 @@
-"""The entry points. Every `spacy.blank()` imports this module, so it imports nothing of ours."""
+"""The entry points. Every `spacy.blank()` imports this module, so its own imports are lazy."""
 
 from collections.abc import Callable
 from typing import Any
 
 from spacy.language import Language
 from spacy.util import registry
+
+lazy from spacy_wordclasses.pipeline.annotators import WordClassAnnotator
+lazy from spacy_wordclasses.pipeline.class_embed import build_class_embed
+lazy from spacy_wordclasses.pipeline.readers import Corpus
+lazy from spacy_wordclasses.tasks.morphology.component import Morphologizer
+lazy from spacy_wordclasses.tasks.morphology.task import score_analyses
+lazy from spacy_wordclasses.tasks.ner.component import EntityRecognizer
+lazy from spacy_wordclasses.tasks.ner.task import score_entities
+lazy from spacy_wordclasses.tasks.prediction.component import WordPredictor
+lazy from spacy_wordclasses.tasks.prediction.task import score_words
+lazy from spacy_wordclasses.tasks.relations.component import RelationClassifier
+lazy from spacy_wordclasses.tasks.relations.task import score_relations
+lazy from spacy_wordclasses.tasks.sentences.component import SentenceSplitter
+lazy from spacy_wordclasses.tasks.sentences.task import score_sentences
 
 Scorer = Callable[..., dict[str, Any]] | None
 
@@ -30,8 +44,6 @@ def _extensions(prefix: str, *more: str) -> list[str]:
 def make_lda_annotator(
     nlp: Language, name: str, classes: str | None, prefix: str, top_n: int
 ) -> Any:
-    from spacy_wordclasses.pipeline.annotators import WordClassAnnotator
-
     return WordClassAnnotator(nlp, name, "lda", classes=classes, prefix=prefix, top_n=top_n)
 
 
@@ -43,8 +55,6 @@ def make_lda_annotator(
 def make_brown_annotator(
     nlp: Language, name: str, classes: str | None, prefix: str, top_n: int, set_cluster: bool
 ) -> Any:
-    from spacy_wordclasses.pipeline.annotators import WordClassAnnotator
-
     return WordClassAnnotator(
         nlp, name, "brown", classes=classes, prefix=prefix, top_n=top_n, set_cluster=set_cluster
     )
@@ -75,8 +85,6 @@ def make_senter(
     restore_case: bool,
     scorer: Scorer,
 ) -> Any:
-    from spacy_wordclasses.tasks.sentences.component import SentenceSplitter
-
     cfg = {
         "classes": classes,
         "features": features,
@@ -119,8 +127,6 @@ def make_ner(
     restore_case: bool,
     scorer: Scorer,
 ) -> Any:
-    from spacy_wordclasses.tasks.ner.component import EntityRecognizer
-
     cfg = {
         "classes": classes,
         "features": features,
@@ -174,8 +180,6 @@ def make_morphologizer(
     restore_case: bool,
     scorer: Scorer,
 ) -> Any:
-    from spacy_wordclasses.tasks.morphology.component import Morphologizer
-
     cfg = {
         "classes": classes,
         "features": features,
@@ -229,8 +233,6 @@ def make_relations(
     restore_case: bool,
     scorer: Scorer,
 ) -> Any:
-    from spacy_wordclasses.tasks.relations.component import RelationClassifier
-
     cfg = {
         "classes": classes,
         "features": features,
@@ -291,8 +293,6 @@ def make_word_predictor(
     restore_case: bool,
     scorer: Scorer,
 ) -> Any:
-    from spacy_wordclasses.tasks.prediction.component import WordPredictor
-
     cfg = {
         "classes": classes,
         "features": features,
@@ -314,43 +314,31 @@ def make_word_predictor(
 
 @registry.scorers("spacy_wordclasses.sentences_scorer.v1")
 def make_sentences_scorer() -> Any:
-    from spacy_wordclasses.tasks.sentences.task import score_sentences
-
     return score_sentences
 
 
 @registry.scorers("spacy_wordclasses.ner_scorer.v1")
 def make_ner_scorer() -> Any:
-    from spacy_wordclasses.tasks.ner.task import score_entities
-
     return score_entities
 
 
 @registry.scorers("spacy_wordclasses.morphology_scorer.v1")
 def make_morphology_scorer() -> Any:
-    from spacy_wordclasses.tasks.morphology.task import score_analyses
-
     return score_analyses
 
 
 @registry.scorers("spacy_wordclasses.relations_scorer.v1")
 def make_relations_scorer() -> Any:
-    from spacy_wordclasses.tasks.relations.task import score_relations
-
     return score_relations
 
 
 @registry.scorers("spacy_wordclasses.prediction_scorer.v1")
 def make_prediction_scorer() -> Any:
-    from spacy_wordclasses.tasks.prediction.task import score_words
-
     return score_words
 
 
 @registry.architectures("spacy_wordclasses.ClassEmbed.v1")
 def make_class_embed(width: int, classes: list[str] = ["lda"], embed: Any = None) -> Any:  # noqa: B006
-    from spacy_wordclasses.pipeline.class_embed import build_class_embed
-
     return build_class_embed(width, classes, embed)
 
 
@@ -363,8 +351,6 @@ def make_corpus(
     columns: str | list[str] | None = None,
     tag_column: int | None = None,
 ) -> Any:
-    from spacy_wordclasses.pipeline.readers import Corpus
-
     return Corpus(
         path, labelled=labelled, limit=limit, format=format, columns=columns, tag_column=tag_column
     )

@@ -12,6 +12,7 @@ from spacy_wordclasses.report.pages import write_page
 from spacy_wordclasses.report.parts import Part, Results, percent
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.tasks.catalogue import TASKS
+lazy from spacy_wordclasses.report.plots import data_address, line_plot
 
 _MATRIX_LABELS = 30
 _MARK = "<mark>{text} <small>{label}</small></mark>"
@@ -83,8 +84,6 @@ def _mistakes(review: Results) -> Part:
 
 
 def _curve(task: str, curve: list[Results]) -> Part:
-    from spacy_wordclasses.report.plots import data_address, line_plot
-
     title, measure = "Learning curve", TASKS[task].measure
     points = {"mean of the folds": [(own["records"], 100 * own["mean"]) for own in curve]}
     picture = data_address(line_plot(points, TASKS[task].title, "training records", measure))

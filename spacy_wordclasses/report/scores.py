@@ -9,6 +9,7 @@ from spacy_wordclasses.report.parts import Part, Results, percent
 from spacy_wordclasses.report.reviews import review_parts
 from spacy_wordclasses.storage.outputs import PathLike
 from spacy_wordclasses.tasks.catalogue import TASKS
+lazy from spacy_wordclasses.report.plots import data_address, line_plot
 
 _INTERVALS = "Brackets hold 95% intervals from a paired bootstrap over test sentences."
 _COLUMNS = (
@@ -66,8 +67,6 @@ def _task(name: str, scores: Results) -> list[Part]:
 def _plot(
     title: str, lines: Results, x_label: str, y_label: str, **options: bool
 ) -> dict[str, str]:
-    from spacy_wordclasses.report.plots import data_address, line_plot
-
     named = {_SYSTEMS[system]: points for system, points in lines.items()}
     picture = line_plot(named, title, x_label, y_label, **options)
     return {f"{title}: {y_label} against {x_label}": data_address(picture)}

@@ -53,7 +53,7 @@ class Checkpoint:
                     return False
                 for name, array in self._state.items():
                     array[:] = saved[name]
-        except (zipfile.BadZipFile, EOFError):
+        except zipfile.BadZipFile, EOFError:
             return False
         log.warning(f"Resuming from the checkpoint {self._path}.")
         return True

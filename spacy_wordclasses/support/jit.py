@@ -9,14 +9,12 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core import event
 
 from spacy_wordclasses.support.progress import log
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. Infinities keep their meaning.
 FAST_MATH = ("reassoc", "contract", "arcp", "nsz", "afn")
@@ -36,7 +34,7 @@ def _kernel_sources_digest(package: Path = Path(__file__).parent.parent) -> str:
     return hashlib.sha256(b"".join(parts)).hexdigest()[:12]
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile on first use, and cache the machine code if there is somewhere to write it.
 
     numba renews its cache only when the kernel's own file changes, and pip leaves the cache behind
@@ -53,12 +51,12 @@ def kernel(function: Function, **options: Any) -> Function:
         return compiler()(function)
 
 
-def lean_kernel(function: Function) -> Function:
+def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that makes no arrays, and so need not count references to any."""
     return kernel(function, _nrt=False)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A small helper of kernels, compiled into each caller."""
     return kernel(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 

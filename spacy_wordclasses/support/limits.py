@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+lazy import resource
 
 from spacy_wordclasses.support.errors import WordClassesError, check_range
 
@@ -21,7 +22,7 @@ def thread_count(threads: int | None) -> int:
     if threads is not None:
         check_range("threads", threads, 1, 1024)
         return threads
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     with suppress(OSError, ValueError):  # a container with no limit says "max"
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         cores = min(cores, -(-quota // period))
@@ -35,8 +36,6 @@ def memory_bytes(gigabytes: float | None = None) -> int:
         return int(gigabytes * 1e9)
     if sys.platform == "win32":
         return 16 * 10**9
-    import resource
-
     bounds = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     bounds += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     with suppress(OSError, ValueError):

@@ -1,17 +1,16 @@
 """Keeping workers busy while results stay in order."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import repeat
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+lazy from threadpoolctl import ThreadpoolController
 
 
-def delayed(items: Iterable[Item], ahead: int) -> Iterator[Item]:
+def delayed[Item](items: Iterable[Item], ahead: int) -> Iterator[Item]:
     """The same items, each given out only once `ahead` more have been made."""
     waiting: deque[Item] = deque()
     for item in items:
@@ -22,18 +21,11 @@ def delayed(items: Iterable[Item], ahead: int) -> Iterator[Item]:
         yield waiting.popleft()
 
 
-def ordered_map(
-    pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int
-) -> Iterator[Result]:
-    """Like `pool.map`, but holds only `ahead` items at a time."""
-    return map(Future.result, delayed((pool.submit(function, item) for item in items), ahead))
-
-
-def prefetched(items: Iterator[Item], ahead: int = 8) -> Iterator[Item]:
+def prefetched[Item](items: Iterator[Item], ahead: int = 8) -> Iterator[Item]:
     """The same items, made on another thread while those before are in use."""
     pool = ThreadPoolExecutor(1)
     try:
-        made = ordered_map(pool, lambda _: next(items, None), repeat(None), ahead)
+        made = pool.map(lambda _: next(items, None), repeat(None), buffersize=ahead)
         while (item := next(made)) is not None:
             yield item
     finally:
@@ -47,6 +39,4 @@ def one_blas_thread() -> Any:
 
 @cache
 def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController()

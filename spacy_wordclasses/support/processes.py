@@ -11,6 +11,7 @@ from logging.handlers import BufferingHandler
 from typing import Any
 
 from tqdm import tqdm
+lazy from joblib.externals.loky import ProcessPoolExecutor
 
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import RARE_COLLECTIONS, log, progress_bar
@@ -31,8 +32,6 @@ def _begin_worker(parent: int) -> None:
 
 def worker_pool(workers: int) -> Any:
     """An executor whose workers draw no progress bars. End it by `shutdown(kill_workers=True)`."""
-    from joblib.externals.loky import ProcessPoolExecutor
-
     return ProcessPoolExecutor(
         workers, initializer=_begin_worker, initargs=(os.getpid(),), env={"TQDM_DISABLE": "1"}
     )

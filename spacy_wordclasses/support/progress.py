@@ -15,7 +15,7 @@ from spacy_wordclasses.support.errors import WordClassesError
 
 log = logging.getLogger("spacy_wordclasses")
 
-# New objects between searches for cycles, in our own processes. At Python's usual 700, going
+# New objects between searches for cycles, in our own processes. At Python's usual 2,000, going
 # through modules and Docs that all stay alive takes much of a command's time.
 RARE_COLLECTIONS = 200_000
 

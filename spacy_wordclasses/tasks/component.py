@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from spacy.language import Language
@@ -35,8 +35,6 @@ from spacy_wordclasses.tasks.pipelines import (
     unpickled,
 )
 from spacy_wordclasses.tasks.settings import Adjustable, overrides
-
-Component = TypeVar("Component", bound="TaskComponent")
 
 _PIPE_TOKENS = 7500  # the fastest for prediction
 _CASE_SAMPLE, _MOST_CASELESS = 2000, 0.95  # documents, and a share of their tokens
@@ -273,14 +271,14 @@ class TaskComponent(PipelineMember, ABC):
     def to_bytes(self, *, exclude: Collection[str] = (), compress: bool = True) -> bytes:
         return self._to_files(exclude, compress).to_bytes()
 
-    def from_bytes(self: Component, data: bytes, *, exclude: Collection[str] = ()) -> Component:
+    def from_bytes(self, data: bytes, *, exclude: Collection[str] = ()) -> Self:
         self._from_files(Files.from_bytes(data), exclude)
         return self
 
     def to_disk(self, path: PathLike, *, exclude: Collection[str] = ()) -> None:
         self._to_files(exclude).to_disk(path)
 
-    def from_disk(self: Component, path: PathLike, *, exclude: Collection[str] = ()) -> Component:
+    def from_disk(self, path: PathLike, *, exclude: Collection[str] = ()) -> Self:
         configured = saved_components(path).get(Path(path).name)
         self._from_files(Files.from_disk(path), exclude, configured)
         return self

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from types import MappingProxyType
 from typing import NamedTuple
 
 import srsly
@@ -29,11 +28,11 @@ class Files(NamedTuple):
 
     model: bytes
     class_files: Mapping[str, bytes | Path]
-    shared_files: Mapping[str, Path] = MappingProxyType({})
+    shared_files: Mapping[str, Path] = frozendict()
     source: object = "The component's data"
 
     @classmethod
-    def of(cls, archive: Archive, classes: Mapping[str, WordClasses], compress: bool) -> "Files":
+    def of(cls, archive: Archive, classes: Mapping[str, WordClasses], compress: bool) -> Files:
         model = archive.to_bytes(compress=compress)
         return cls(model, {m.fingerprint: m.to_bytes() for m in classes.values()})
 
@@ -54,7 +53,7 @@ class Files(NamedTuple):
         return srsly.msgpack_dumps([self.model, *self.class_files.values()])
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Files":
+    def from_bytes(cls, data: bytes) -> Files:
         if data.startswith(b"PK"):  # format version 1 is the archive alone
             return cls(data, {})
         try:
@@ -74,7 +73,7 @@ class Files(NamedTuple):
             file.unlink()
 
     @classmethod
-    def from_disk(cls, path: PathLike) -> "Files":
+    def from_disk(cls, path: PathLike) -> Files:
         own = {file.stem: file for file in Path(path).glob(f"*{_SUFFIX}")}
         file = Path(path, MODEL_FILE)
         return cls(read_bytes(file), own, saved_models(path), file)

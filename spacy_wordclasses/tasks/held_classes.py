@@ -73,7 +73,7 @@ class HeldClasses:
         origins: dict[str, str],
         saved: Mapping[str, WordClasses],
         annotators: Mapping[str, Annotator],
-    ) -> "HeldClasses":
+    ) -> HeldClasses:
         """From the classes that were saved with a component, or else its pipeline's."""
         held = cls({})
         held.origins = origins

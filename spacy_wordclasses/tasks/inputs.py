@@ -54,7 +54,7 @@ class Batch(NamedTuple):
     gold: Tokens
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair], tokens_of: Callable[[list[Doc]], Tokens]) -> "Batch":
+    def of(cls, pairs: Sequence[Pair], tokens_of: Callable[[list[Doc]], Tokens]) -> Batch:
         inputs = tokens_of([pair.input for pair in pairs])
         if all(pair.input is pair.gold for pair in pairs):
             return cls(inputs, inputs)
@@ -149,7 +149,7 @@ class InputMaker:
             made = part.run.pipe(made) if hasattr(part.run, "pipe") else map(part.run, made)
         for i, doc in zip(lacking, list(made), strict=True):
             docs[i] = doc
-        return list(map(self._pair, docs, (example.reference for example in examples)))
+        return list(map(self._pair, docs, (example.reference for example in examples), strict=True))
 
     def _pair(self, predicted: Doc, gold: Doc) -> Pair:
         carried = {attribute for attribute in self._reads if _has(predicted, attribute)}

@@ -6,15 +6,13 @@ spaCy tells a component neither that another pipeline has sourced it, nor which 
 
 import gc
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from spacy.language import Language
 from spacy.util import load_config
 
 from spacy_wordclasses.storage.archive import saved_fingerprint
 from spacy_wordclasses.storage.outputs import PathLike
-
-Component = TypeVar("Component")
 
 MODEL_FILE = "model"
 
@@ -54,6 +52,6 @@ def saved_models(path: PathLike) -> dict[str, Path]:
     return {saved_fingerprint(file): file for file in files if file.is_file()}
 
 
-def unpickled(kind: type[Component]) -> Component:
+def unpickled[Component](kind: type[Component]) -> Component:
     """An empty component. spaCy's `Pipe` has a way of its own, which passes over `__setstate__`."""
     return kind.__new__(kind)

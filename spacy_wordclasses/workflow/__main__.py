@@ -8,6 +8,7 @@ import typer
 
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.progress import run_reporting
+lazy from spacy_wordclasses.workflow import building, conversion, download, induction, results
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 _VARIABLES = {"lang": "--vars.lang", "k": "--vars.lda_k, brown_k or topical_k"}
@@ -26,58 +27,42 @@ def _check_version(version: str) -> None:
 
 @app.command()
 def convert(data: Path, output: Path, lang: str, version: str) -> None:
-    from spacy_wordclasses.workflow import conversion
-
     _check_version(version)
     conversion.convert(data, output, lang)
 
 
 @app.command()
 def count(output: Path) -> None:
-    from spacy_wordclasses.workflow import induction
-
     induction.count(output)
 
 
 @app.command()
 def induce(kind: str, output: Path, k: int) -> None:
-    from spacy_wordclasses.workflow import induction
-
     induction.induce(kind, output, k)
 
 
 @app.command()
 def build(task: str, output: Path, configs: Path, baseline: bool, name: str, version: str) -> None:
-    from spacy_wordclasses.workflow import building
-
     building.build(task, output, configs, baseline, name, version)
 
 
 @app.command()
 def paper(output: Path, configs: Path, sizes: str) -> None:
-    from spacy_wordclasses.workflow import results
-
     results.experiments(output, configs, [int(size) for size in re.findall(r"\d+", sizes)])
 
 
 @app.command()
 def report(output: Path) -> None:
-    from spacy_wordclasses.workflow import results
-
     results.report(output)
 
 
-@app.command()
-def download(folder: Path, mirror: str, sources: str) -> None:
-    from spacy_wordclasses.workflow import download
-
+@app.command("download")
+def fetch(folder: Path, mirror: str, sources: str) -> None:
     download.download(folder, mirror, download.read_sources(sources))
 
 
 @app.command()
 def public(output: Path, configs: Path, variables: list[str]) -> None:
-    from spacy_wordclasses.workflow import download
-
     download.run_all(output, configs, dict(item.split("=", 1) for item in variables))
 
 

@@ -11,6 +11,7 @@ from spacy_wordclasses.storage.outputs import write_bytes
 from spacy_wordclasses.support import limits
 from spacy_wordclasses.support.errors import WordClassesError
 from spacy_wordclasses.support.processes import run_jobs
+lazy from spacy_wordclasses.api.data import FOLDER_TASKS
 
 CLASSES = ("lda", "brown", "topical")
 _FOLDERS = ("corpus", "counts", "classes", "pipelines", "metrics", "packages", "report", "paper")
@@ -39,8 +40,6 @@ def settings_file(output: Path, name: str) -> Path:
 
 def tasks_in(output: Path) -> list[str]:
     """Those that the data folder has, in the order in which their components run."""
-    from spacy_wordclasses.api.data import FOLDER_TASKS
-
     return [task for task in FOLDER_TASKS if settings_file(output, task).exists()]
 
 

@@ -139,7 +139,7 @@ def test_the_vectorizer(lda, models, assets):
     mean = lda.word_table[lda.rows(["baker", "ate"])].toarray().mean(axis=0)
     np.testing.assert_allclose(vectors, np.sqrt([mean, mean, 0 * mean]), rtol=1e-5)
     texts = (assets / "text/sample.txt").read_text().splitlines()[:600]
-    pipeline = make_pipeline(wc.WordClassVectorizer(k=30), LogisticRegression(C=100))
+    pipeline = make_pipeline(wc.WordClassVectorizer(k=30), LogisticRegression(alpha=0.01))
     grid = {"wordclassvectorizer__classes": ["lda", "brown", models["brown"]]}
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(
         texts, [" in " in t for t in texts]

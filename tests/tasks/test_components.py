@@ -162,5 +162,5 @@ if __name__ == "__main__":
     multiprocessing.set_start_method(sys.argv[2])
     print(show(nlp.pipe(texts, n_process=2, batch_size=2)) == expected)
 """)
-    method = "spawn" if "wordclass_ner" in trained.pipe_names else "fork"
+    method = "fork" if "wordclass_ner" in trained.pipe_names else "forkserver"
     assert python(tmp_path / "script.py", tmp_path / "pipeline", method).stdout == "True\n"

@@ -51,8 +51,8 @@ class CandidateMaker(KnownWords):
         traits[0], traits[1] = numbers, list(map(key_of, lemmas))
         if self._evidence:
             traits[2] = [key_of(lemma[-2:]) for lemma in lemmas]
-            traits[3] = list(map(self.lexicon.other_tags, lemmas, owners))
-            traits[4] = list(map(str.__eq__, lemmas, owners))
+            traits[3] = list(map(self.lexicon.other_tags, lemmas, owners, strict=True))
+            traits[4] = list(map(str.__eq__, lemmas, owners, strict=True))
             traits[4] += 2 * _frequencies(lemmas, classes) if classes else 0
         self._bounds.extend(np.add(ends, len(self._lemmas)))
         self._traits.extend(traits.T)

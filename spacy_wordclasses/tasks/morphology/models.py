@@ -10,7 +10,7 @@ from spacy_wordclasses.learners.descent import Descent
 from spacy_wordclasses.learners.linear import AdaGrad, LinearTrainer, Perceptron
 from spacy_wordclasses.learners.losses import Loss, log_loss, perceptron_loss
 from spacy_wordclasses.learners.network import Network
-from spacy_wordclasses.learners.online import OnlineModel, Trainer
+from spacy_wordclasses.learners.online import AnyTrainer, OnlineModel
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.learners.trained import History, Trained
 from spacy_wordclasses.storage.archive import Archive, require
@@ -29,7 +29,7 @@ class Gold(NamedTuple):
     lemmas: np.ndarray
 
 
-class Analyser(OnlineModel[Trainer]):
+class Analyser[Trainer: AnyTrainer](OnlineModel[Trainer]):
     """The `OnlineModel` is that of the tags.
 
     Attributes:
@@ -80,7 +80,7 @@ class Analyser(OnlineModel[Trainer]):
         for keys in self.history_keys(gold, offsets).T.copy():
             rows.append(self.index.find(keys))
         trainer, cuts = self.trainer(), self._steps(offsets, step_tokens)
-        parts = map(slice, cuts, cuts[1:])
+        parts = map(slice, cuts[:-1], cuts[1:], strict=True)
         return sum(trainer.learn(rows.pick(part), self.loss(gold.tags[part])) for part in parts)
 
     def learn_lemmas(self, candidates: lemmas.Candidates, gold: Gold) -> float:

@@ -60,7 +60,7 @@ class TagSet:
         self.groups = list(dict.fromkeys([*(groups or ()), *sorted(names), None]))
         self.coarse = np.array([self.groups.index(name) for name in (*names, None)])
 
-    def extended(self, tags: set[tuple[str, ...]]) -> "TagSet":
+    def extended(self, tags: set[tuple[str, ...]]) -> TagSet:
         """With these tags too. Those that it has keep their numbers."""
         new = sorted(tags.difference(self.tags))
         return TagSet([*self.tags, *new], self.groups if self.tags else None) if new else self

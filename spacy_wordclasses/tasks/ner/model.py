@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spacy_wordclasses.learners.online import OnlineModel, Trainer
+from spacy_wordclasses.learners.online import AnyTrainer, OnlineModel
 from spacy_wordclasses.learners.rows import Rows
 from spacy_wordclasses.storage.archive import Archive
 
@@ -41,7 +41,7 @@ def label_parts(labels: Sequence[str]) -> np.ndarray:
     return shared[shared.sum(axis=1) > 1]
 
 
-class LabelledModel(OnlineModel[Trainer]):
+class LabelledModel[Trainer: AnyTrainer](OnlineModel[Trainer]):
     labels: tuple[str, ...] = ()
 
     def add_labels(self, labels: Iterable[str]) -> None:
@@ -55,7 +55,7 @@ class LabelledModel(OnlineModel[Trainer]):
     def _add_outputs(self, trainer: Trainer, known: int) -> None:
         """For the labels after the first `known`."""
 
-    def start_from(self, other: "LabelledModel[Any]", labels: Sequence[str], share: float) -> None:
+    def start_from(self, other: LabelledModel[Any], labels: Sequence[str], share: float) -> None:
         """Take the weights of a model of the same kind, which may be this one."""
         same = np.array(other.labels)[:, None] == np.array(labels)
         extra, keys = other.outputs - len(other.labels), other.index.keys()
@@ -72,7 +72,7 @@ class LabelledModel(OnlineModel[Trainer]):
         super().from_archive(archive)
 
 
-class EntityModel(LabelledModel[Trainer]):
+class EntityModel[Trainer: AnyTrainer](LabelledModel[Trainer]):
     drops_stops = False  # whether it learns some sentences without their full stop
 
     @abstractmethod

@@ -277,7 +277,9 @@ class WordPredictor(BatchComponent):
                         self._scores(setting, scope), allowed, self.labels
                     )
                     spans = tokens.spans(part.starts, part.ends)
-                    yield from map(Ranked, spans, map(self.labels.__getitem__, own), ranked)
+                    yield from map(
+                        Ranked, spans, map(self.labels.__getitem__, own), ranked, strict=True
+                    )
 
     def _annotate(self, docs: list[Doc]) -> None:
         for doc in docs:

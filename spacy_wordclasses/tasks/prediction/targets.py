@@ -46,7 +46,7 @@ class Found(NamedTuple):
     ends: np.ndarray
     numbers: np.ndarray
 
-    def pick(self, chosen: np.ndarray | slice) -> "Found":
+    def pick(self, chosen: np.ndarray | slice) -> Found:
         return Found(self.starts[chosen], self.ends[chosen], self.numbers[chosen])
 
 
@@ -102,7 +102,7 @@ class Targets:
         """Targets x targets: whether two share a set."""
         return rival_table(self.spelled_sets(sets), self.words)
 
-    def of_sets(self, sets: Sets) -> "Targets":
+    def of_sets(self, sets: Sets) -> Targets:
         members = dict.fromkeys(word for words in self.spelled_sets(sets) for word in words)
         return Targets(list(members), self._target, self._pos)
 
@@ -116,7 +116,7 @@ class Targets:
                 counts[word] += count * bool(self.words or self._pos or word.isalpha())
         return counts
 
-    def frequent(self, counts: Mapping[str, int], least: int) -> "Targets":
+    def frequent(self, counts: Mapping[str, int], least: int) -> Targets:
         """Those of its own, or else of `counts`, that come `least` times."""
         words = [word for word in self.words or counts if counts.get(word, 0) >= least]
         words.sort(key=lambda word: (-counts.get(word, 0), word))

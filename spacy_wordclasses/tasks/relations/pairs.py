@@ -28,7 +28,7 @@ class EntityPairs(NamedTuple):
     apart: np.ndarray  # how many sentence boundaries lie between them
 
     @classmethod
-    def of(cls, tokens: Tokens, most_apart: int) -> "EntityPairs":
+    def of(cls, tokens: Tokens, most_apart: int) -> EntityPairs:
         """Those of one paragraph, within the limits, which keep the work linear in its length."""
         found = [(n, ent.start, ent.end) for n, doc in enumerate(tokens.docs) for ent in doc.ents]
         ents = np.array(found, np.int64).reshape(-1, 3)
@@ -56,7 +56,7 @@ class EntityPairs(NamedTuple):
 
     def labelled(
         self, docs: Sequence[Doc], labels: Sequence[str]
-    ) -> tuple["EntityPairs", np.ndarray]:
+    ) -> tuple[EntityPairs, np.ndarray]:
         """Each pair once for each of its relations or else with class 0, if those are known."""
         numbers = {label: 2 * i + 1 for i, label in enumerate(labels)}
         true: dict[tuple[int, ...], list[int]] = {}
