@@ -5,13 +5,13 @@ import gc
 import io
 import logging
 import re
-import signal
 import sys
 from collections.abc import Callable, Mapping
 
 from tqdm import tqdm
 
 from spacy_wordclasses.support.errors import WordClassesError
+from spacy_wordclasses.support.signals import exit_on_signals
 
 log = logging.getLogger("spacy_wordclasses")
 
@@ -64,7 +64,7 @@ def run_reporting(program: Callable[[], object], options: Mapping[str, str]) -> 
     log.handlers, log.propagate = [handler], False
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a word's letters
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that drafts are removed
+    exit_on_signals()
     try:
         program()
     except (WordClassesError, OSError) as error:
