@@ -159,8 +159,9 @@ if __name__ == "__main__":
     nlp, texts = spacy.load(sys.argv[1]), ["The baker met Alton on Monday.", "Horses eat."] * 3
     show = lambda docs: [(doc.to_json(), doc._.lda_tokens) for doc in docs]
     expected = show(nlp.pipe(texts))
-    multiprocessing.set_start_method(sys.argv[2])
-    print(show(nlp.pipe(texts, n_process=2, batch_size=2)) == expected)
+    for method in sys.argv[2:]:
+        multiprocessing.set_start_method(method, force=True)
+        print(show(nlp.pipe(texts, n_process=2, batch_size=2)) == expected)
 """)
-    method = "fork" if "wordclass_ner" in trained.pipe_names else "forkserver"
-    assert python(tmp_path / "script.py", tmp_path / "pipeline", method).stdout == "True\n"
+    methods = ["spawn" if "wordclass_ner" in trained.pipe_names else "fork", "forkserver"]
+    assert python(tmp_path / "script.py", tmp_path / "pipeline", *methods).stdout == "True\nTrue\n"
